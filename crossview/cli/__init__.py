@@ -1,0 +1,26 @@
+"""The command line. Each command is a thin layer over one public function, which it imports only when it runs."""
+
+import logging
+import sys
+
+import typer
+
+from crossview.errors import InputError
+
+app = typer.Typer(
+    help="Find the topics that communities share, and where they talk about them differently.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    log = logging.getLogger("crossview")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,33 @@
+"""A tagged corpus with its vocabulary chosen and its languages linked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from crossview.corpus.tagged import TaggedCorpus
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What `prepare` makes and every later stage reads.
+
+    Attributes:
+        tagged: All documents and tokens, those that the model leaves out included.
+        word_is_modelled: For each row of `tagged.words`, whether it is in the model's vocabulary.
+        document_is_modelled: For each document, whether the model trains on it.
+        translations: Dictionary pairs of one kind among all of `tagged.words`, modelled or not. `first` and `second`
+            are rows of `tagged.words` in the first and second language. `weight`, in (1, 2], is the paper's, and
+            `first_rank` and `second_rank` (from 1) place the pair among the translations of `first` and of `second`.
+            Empty with one language.
+        cluster_of_document: Documents with the same number are not independent. None without `--cluster`.
+        dropped: `id, community, reason` of each document that is not modelled.
+    """
+
+    tagged: TaggedCorpus
+    word_is_modelled: NDArray[np.bool_]
+    document_is_modelled: NDArray[np.bool_]
+    translations: pd.DataFrame
+    cluster_of_document: NDArray[np.int32] | None
+    dropped: pd.DataFrame

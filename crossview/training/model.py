@@ -1,0 +1,53 @@
+"""A trained model: posterior means from one or more chains."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from crossview.corpus.prepared import Corpus
+from crossview.training.settings import TrainSettings
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Averages over one chain's samples. Topics are numbered from 0, largest first, here and in every output.
+
+    Attributes:
+        concepts: (concepts, 2) rows of `tagged.words` in the first and second language, or -1 for none.
+            A modelled topic word in no concept is relegated.
+        concept_counts: (concepts, topics) mean tokens.
+        word_counts: For each community, (rows of `tagged.words`, topics) mean tokens, of both kinds of word.
+        mixtures: (all documents, topics) mean of n_dk / N_d. Rows of documents that are not modelled are empty.
+        topic_of_token: The last sample, for each token of `tagged`; -1 if it is not modelled.
+        trace_sweeps: The sweeps at which the two traces were taken, over the whole run.
+        log_likelihood: The collapsed log joint at each of `trace_sweeps`.
+        topic_share_trace: (trace_sweeps, topics) each topic's share of the topic-word tokens.
+    """
+
+    concepts: NDArray[np.int32]
+    concept_counts: csr_array
+    word_counts: tuple[csr_array, ...]
+    mixtures: csr_array
+    topic_of_token: NDArray[np.int16]
+    trace_sweeps: NDArray[np.int64]
+    log_likelihood: NDArray[np.float64]
+    topic_share_trace: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Model:
+    """The first chain is reported. The others, whose topic numbers are their own, measure its stability."""
+
+    corpus: Corpus
+    settings: TrainSettings
+    chains: tuple[Chain, ...]
+
+    @property
+    def reported(self) -> Chain:
+        return self.chains[0]
+
+    @property
+    def topic_count(self) -> int:
+        return int(self.reported.mixtures.shape[1])

@@ -1,0 +1,50 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", default="CI" in os.environ, help="also run the slow tests")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+        pytest.skip("slow: runs with --slow")
+
+
+def require(present, what):
+    """Skip without something optional, except in CI, where every test must run."""
+    if not present:
+        (pytest.fail if "CI" in os.environ else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    require((folder / "data").is_dir(), "the real data in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def spacy_pipelines():
+    """Paths of the English and Spanish pipelines, from the folder that CROSSVIEW_TEST_PIPELINES names."""
+    folder = os.environ.get("CROSSVIEW_TEST_PIPELINES")
+    found = {path.parent.name[:2]: path.parent for path in Path(folder).rglob("config.cfg")} if folder else {}
+    require({"en", "es"} <= found.keys(), "spaCy's English and Spanish pipelines under CROSSVIEW_TEST_PIPELINES")
+    return found
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    require(chromium, "chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
