@@ -1,0 +1,17 @@
+"""Users' files in, documents and tables out."""
+
+from crossview.reading.documents import Document, read_documents
+from crossview.reading.sources import Source, parse_sources
+from crossview.reading.tokens import FlatTokens, TaggedToken, flatten_tokens
+from crossview.reading.words import normalise_word
+
+__all__ = [
+    "Document",
+    "FlatTokens",
+    "Source",
+    "TaggedToken",
+    "flatten_tokens",
+    "normalise_word",
+    "parse_sources",
+    "read_documents",
+]

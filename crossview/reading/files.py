@@ -1,0 +1,143 @@
+"""Opening a user's file, compressed or not, within limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+
+from crossview.errors import InputError
+from crossview.progress import log
+
+MAX_DOCUMENT_CHARACTERS = 10_000_000
+# JSON may spend six characters on one.
+MAX_LINE_CHARACTERS = 6 * MAX_DOCUMENT_CHARACTERS + 1_000_000
+# Text compresses 3 to 20 times. Past the first UNCHECKED_BYTES, a file may not expand by more than MAX_EXPANSION.
+MAX_EXPANSION = 100
+UNCHECKED_BYTES = 64 << 20
+
+_BLOCK = 1 << 20
+_ENCODING_SAMPLE = 1 << 16
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_COMPRESSED_SUFFIXES = {".gz", ".dz", ".bz2", ".xz"}
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+
+
+def uncompressed_name(path: Path) -> Path:
+    """`news.csv` for `news.csv.gz`."""
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED_SUFFIXES else path
+
+
+def suffix_of(path: Path) -> str:
+    return uncompressed_name(path).suffix.lower()
+
+
+def check_expansion(path: Path, packed: int, unpacked: int) -> None:
+    if unpacked > max(UNCHECKED_BYTES, MAX_EXPANSION * packed):
+        raise InputError(
+            f"{path} expands to over {MAX_EXPANSION} times its compressed size, which is the limit. "
+            "If you trust it, unpack it or save it as plain CSV first."
+        )
+
+
+class _Unpacked(io.RawIOBase):
+    """A decompressing stream that stops as soon as the file is damaged or expands too much."""
+
+    def __init__(self, path: Path, packed: IO[bytes], unpacked: io.BufferedIOBase) -> None:
+        self.path, self.packed, self.unpacked = path, packed, unpacked
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            size = self.unpacked.readinto(buffer)
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            raise InputError(f"{self.path} is damaged or incomplete: {error}.") from None
+        check_expansion(self.path, self.packed.tell(), self.unpacked.tell())
+        return size
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file, decompressing it if its first bytes say so: browsers unpack downloads and keep the name."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    with path.open("rb") as packed:
+        start = packed.peek(8)
+        decompress = next((opener for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+        yield io.BufferedReader(_Unpacked(path, packed, decompress(packed)), _BLOCK) if decompress else packed
+
+
+def _encoding_sample(path: Path) -> bytes:
+    """The first whole lines that are not plain ASCII, which reads the same in nearly every encoding."""
+    with open_bytes(path) as stream:
+        while block := stream.read(_ENCODING_SAMPLE) + stream.readline(4 * MAX_LINE_CHARACTERS):
+            if b"\0" in block:
+                return block[:_ENCODING_SAMPLE]
+            if not block.isascii():
+                return block
+    return b""
+
+
+def text_blocks(path: Path) -> Iterator[str]:
+    """A file's text in pieces, with every line ending in a line feed and no byte-order mark."""
+    match = charset_normalizer.from_bytes(_encoding_sample(path), cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16, Windows-1252 or Windows-1251. Save it as UTF-8.")
+    if match.encoding.startswith("cp"):
+        log.debug("Reading %s as %s.", path, match.encoding)
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding=match.encoding) as text:
+        try:
+            for block in iter(partial(text.read, _BLOCK), ""):
+                # Files joined with `cat` have marks in the middle too.
+                yield block.replace("\ufeff", "")
+        except UnicodeDecodeError as error:
+            place = error.object[max(0, error.start - 30) : error.end + 10].decode(match.encoding, "replace")
+            raise InputError(f"{path} mixes encodings, near {place!r}. Save it as UTF-8.") from None
+
+
+def line_blocks(path: Path) -> Iterator[list[str]]:
+    """A file's lines, without their endings, many at a time."""
+    unfinished: list[str] = []
+    for block in text_blocks(path):
+        *lines, rest = block.split("\n")
+        if lines:
+            lines[0] = "".join([*unfinished, lines[0]])
+            unfinished = []
+            yield lines
+        unfinished.append(rest)
+        if len(unfinished) * _BLOCK > MAX_LINE_CHARACTERS + 2 * _BLOCK:
+            raise InputError(
+                f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the limit. "
+                f"Put each document, of at most {MAX_DOCUMENT_CHARACTERS:,} characters, on a line of its own."
+            )
+    if any(unfinished):
+        yield ["".join(unfinished)]
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    return chain.from_iterable(line_blocks(path))
+
+
+def read_text(path: Path, limit: int) -> str:
+    """A whole file, refused as soon as it passes `limit` characters."""
+    blocks, size = [], 0
+    for block in text_blocks(path):
+        blocks.append(block)
+        size += len(block)
+        if size > limit:
+            raise InputError(f"{path} has over {limit:,} characters, which is the limit. Split it.")
+    return "".join(blocks)

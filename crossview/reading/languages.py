@@ -1,0 +1,22 @@
+"""Language codes."""
+
+import re
+from functools import cache
+
+from iso639 import Lang
+from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
+
+
+@cache
+def language_code(name: str) -> str | None:
+    """The shortest ISO 639 code for `es`, `ES`, `es-MX`, `spa` or `Spanish`. None if no language is called so."""
+    name = re.split("[-_]", name.strip())[0]
+    try:
+        language = Lang(name.lower() if len(name) <= 3 else name.title())
+    except (InvalidLanguageValue, DeprecatedLanguageValue):
+        return None
+    return language.pt1 or language.pt3 or None
+
+
+def language_name(code: str) -> str:
+    return Lang(code).name if language_code(code) == code else code

@@ -1,0 +1,120 @@
+"""Any table as a stream of records, one dictionary a row."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from crossview.errors import InputError
+from crossview.reading.files import check_expansion, open_bytes, read_lines, read_text, suffix_of
+from crossview.reading.grids import delimited_rows, find_delimiter, grid_records, workbook_rows
+
+Record = dict[str, Any]
+Table = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
+
+MAX_JSON_ARRAY_CHARACTERS = 500_000_000
+_BATCH_ROWS = 2048
+_JSON = {".jsonl", ".ndjson", ".json", ".jl"}
+_DELIMITED = {".csv", ".tsv", ".tab", ".txt", ".dat", ""}
+_WORKBOOK = {".xlsx", ".xlsm"}
+_PARQUET = {".parquet", ".pq"}
+TABLE_SUFFIXES = _JSON | _DELIMITED | _WORKBOOK | _PARQUET
+
+# Escapes are consumed left to right, so that only half an emoji, as in a truncated tweet, reaches the group.
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+
+
+def label_of(table: object) -> str:
+    return str(table) if isinstance(table, str | os.PathLike) else "The table"
+
+
+def is_delimited(table: object) -> bool:
+    return isinstance(table, str | os.PathLike) and suffix_of(Path(table)) in _DELIMITED
+
+
+def read_records(table: Table, expected: Collection[str] = ()) -> Iterator[Record]:
+    """Stream a table's rows. The `expected` column names help to find the header, separator and sheet."""
+    if isinstance(table, pd.DataFrame):
+        return _frame_records(table)
+    if not isinstance(table, str | os.PathLike):
+        return (dict(row) if isinstance(row, Mapping) else {"text": row} for row in table)
+    path = Path(table).expanduser()
+    suffix = suffix_of(path)
+    if suffix in _JSON:
+        return json_records(path)
+    if suffix in _PARQUET:
+        return _parquet_records(path)
+    if suffix in _WORKBOOK:
+        return grid_records(workbook_rows(path, expected), str(path), expected)
+    if suffix in _DELIMITED:
+        return grid_records(delimited_rows(path, find_delimiter(path, expected)), str(path), expected)
+    raise InputError(f"{path}: {suffix} files cannot be read. Save it as CSV, TSV, .xlsx, Parquet or JSON Lines.")
+
+
+def _frame_records(frame: pd.DataFrame) -> Iterator[Record]:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    names = [str(name) for name in frame.columns]
+    for start in range(0, len(frame), _BATCH_ROWS):
+        columns = [column.tolist() for _, column in frame.iloc[start : start + _BATCH_ROWS].items()]
+        yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _parquet_records(path: Path) -> Iterator[Record]:
+    import pyarrow.parquet
+
+    with open_bytes(path) as stream:
+        try:
+            file = pyarrow.parquet.ParquetFile(stream if stream.seekable() else pa.BufferReader(stream.read()))
+            unpacked = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+            check_expansion(path, path.stat().st_size, unpacked)
+            names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+            for batch in file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
+                yield from batch.to_pylist()
+        except (pa.ArrowException, OSError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{path} cannot be read as Parquet: {cause}") from None
+
+
+def _mend_emoji(text: str) -> str:
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _ESCAPES.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
+
+
+def json_records(path: Path) -> Iterator[Record]:
+    """The objects of a JSON Lines file, or of one JSON array."""
+    lines = enumerate(read_lines(path), 1)
+    first = next((numbered for numbered in lines if numbered[1].strip()), None)
+    if first is None:
+        return
+    # Raw line breaks and tabs in a string do no harm.
+    decoder = json.JSONDecoder(strict=False)
+    is_array = first[1].lstrip().startswith("[")
+    number = 1
+    try:
+        if is_array:
+            records = decoder.decode(_mend_emoji(read_text(path, MAX_JSON_ARRAY_CHARACTERS)))
+            if not all(isinstance(record, dict) for record in records):
+                raise InputError(f'{path} must be a list of objects such as {{"text": "…"}}.')
+            yield from records
+            return
+        for number, line in chain([first], lines):
+            if line := line.strip():
+                record, end = decoder.raw_decode(_mend_emoji(line) if "\\" in line else line)
+                if type(record) is not dict or end < len(line):
+                    raise InputError(f'{path}, line {number}: expected one object a line, such as {{"text": "…"}}.')
+                yield record
+    except json.JSONDecodeError as error:
+        line_number = error.lineno if is_array else number
+        raise InputError(
+            f"{path}, line {line_number}, column {error.colno}: not valid JSON Lines ({error.msg})."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path}, line {number}: the JSON is nested too deeply.") from None
