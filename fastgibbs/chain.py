@@ -1,0 +1,265 @@
+"""A Markov chain: its state, `init` and `step`. The loop is the caller's."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgibbs.compiling import kernel
+from fastgibbs.corpus import (
+    MAX_TOPICS,
+    NO_WORD,
+    Assignments,
+    Concepts,
+    Corpus,
+    Priors,
+    checked,
+    checked_concepts,
+    degrees,
+    require_below,
+)
+from fastgibbs.draw import Batch, Counts, new_batch
+from fastgibbs.lanes import aligned_zeros, padded
+from fastgibbs.links import Links, Table, links_of, rest, wake
+from fastgibbs.schedule import MAX_SHARDS, Schedule, plan
+from fastgibbs.streams import Stream, streams
+from fastgibbs.sweep import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Group, new_group, sweep_shard
+from fastgibbs.tallies import random_assignments, tally
+from fastgibbs.threads import for_each
+
+# As β grows without limit a word says nothing about its topic, which is what relegation means. In float32 this is it.
+_ENDLESS_PRIOR = 2.0**60
+
+
+class Shard(NamedTuple):
+    schedule: Schedule
+    counts: Counts
+    batch: Batch
+    group: Group
+
+
+class Language(NamedTuple):
+    """A language's counts and shards. With several shards each has a copy of the counts, stacked in `copies`."""
+
+    counts: Counts
+    links: Links
+    shards: list[Shard]
+    copies: Table
+    word_ranges: list[tuple[int, int]]
+    urns: NDArray[np.float32]
+
+
+class State(NamedTuple):
+    """A chain after `sweeps` sweeps. `step` writes to its arrays, so keep only the newest state.
+
+    `sweeps`, `assignments` and `link_counts` are enough for `init` to continue it exactly.
+
+    Attributes:
+        link_counts: (two-word concepts, padded topics) tokens of the resting language.
+        first_row_of_community: Where a community's perspective words start in its language's table.
+    """
+
+    corpus: Corpus
+    concepts: Concepts
+    topics: int
+    priors: Priors
+    exact: bool
+    seed: int
+    sweeps: int
+    assignments: Assignments
+    link_counts: Table
+    languages: tuple[Language, Language]
+    first_row_of_community: NDArray[np.int64]
+
+    @property
+    def awake(self) -> int:
+        """The language that is sampled next. Sweeps take the languages in alternating order, to change only once."""
+        return self.sweeps % 2
+
+
+def init(
+    corpus: Corpus,
+    concepts: Concepts,
+    topics: int,
+    priors: Priors,
+    seed: int = 0,
+    *,
+    exact: bool = True,
+    shards: int | None = None,
+    assignments: Assignments | None = None,
+    link_counts: Table | None = None,
+    sweeps: int = 0,
+) -> State:
+    """Start a chain, at random or from given assignments.
+
+    Args:
+        exact: False gives the paper's update, in which topic words ignore the perspective words.
+        shards: Shards for each language; None chooses from the size of the data. One shard is an exact Gibbs sampler.
+            Several see each other's moves only at the end of a sweep, and can run on several threads.
+        link_counts: With `assignments` and `sweeps`, those of an earlier state. Without them they are drawn afresh,
+            which is exact if no word has two concepts, and otherwise only a starting point.
+    """
+    corpus = checked(corpus)
+    concepts = checked_concepts(concepts, corpus.topic_vocabulary)
+    if not 1 <= topics <= MAX_TOPICS or not 1 <= (1 if shards is None else shards) <= MAX_SHARDS:
+        raise ValueError(f"topics must be from 1 to {MAX_TOPICS}, and shards from 1 to {MAX_SHARDS}")
+    if not all(1e-4 <= prior <= 1e4 for prior in priors):
+        raise ValueError("priors must be from 0.0001 to 10,000")
+    if (np.diff(corpus.perspective_start)[np.diff(corpus.topic_start) == 0] > 0).any():
+        raise ValueError("a document with perspective words needs a topic word")
+    priors = Priors(*map(float, priors))
+    assignments = random_assignments(corpus, topics, seed) if assignments is None else assignments
+    for given, words in zip(assignments, (corpus.topic_words, corpus.perspective_words), strict=True):
+        require_below(np.reshape(given, len(words)), topics, "assignments")
+    assignments = Assignments(*(np.array(given, np.uint16) for given in assignments))
+
+    linked = concepts[(concepts != NO_WORD).all(axis=1)]
+    first_row, tables = _count_tables(corpus, assignments, linked, padded(topics))
+    totals = aligned_zeros((FIRST_COMMUNITY + len(first_row), padded(topics)), np.int32)
+    first, second = (
+        _language(corpus, concepts, linked, topics, priors, exact, shards, language, tables[language], totals)
+        for language in (0, 1)
+    )
+    resting_counts = aligned_zeros((len(linked), padded(topics)), tables[0].dtype)
+    state = State(
+        corpus, concepts, topics, priors, exact, seed, sweeps, assignments, resting_counts, (first, second), first_row
+    )
+    if link_counts is None:
+        _rest(state, state.languages[1 - state.awake], streams(MAX_SHARDS, seed, sweeps, 1), threads=1)
+    else:
+        resting_counts[:] = link_counts
+    _wake(state, state.languages[state.awake], threads=1)
+    return state
+
+
+def step(state: State, threads: int = 1) -> State:
+    """Resample every token once. The result does not depend on `threads`."""
+    first, second = state.languages[state.awake], state.languages[1 - state.awake]
+    jobs = max(len(first.word_ranges), len(second.word_ranges))
+    numbers = streams(3 * jobs, state.seed, state.sweeps).reshape(3, jobs, -1)
+    _sweep(state, first, numbers[0], threads)
+    if len(state.link_counts):
+        _rest(state, first, numbers[1], threads)
+        _wake(state, second, threads)
+    _sweep(state, second, numbers[2], threads)
+    return state._replace(sweeps=state.sweeps + 1)
+
+
+def _sweep(state: State, language: Language, numbers: Stream, threads: int) -> None:
+    counts, shards = language.counts, language.shards
+
+    def sample(index: int) -> None:
+        shard = shards[index]
+        if len(shards) > 1:
+            np.copyto(shard.counts.table, counts.table)
+            np.copyto(shard.counts.totals, counts.totals)
+        arguments = (state.first_row_of_community, shard.batch, shard.group, state.exact, numbers[index])
+        sweep_shard(state.corpus, state.assignments, shard.schedule, shard.counts, *arguments)
+
+    for_each(sample, len(shards), threads)
+    if len(shards) > 1:
+        for_each(lambda part: _merge(counts.table, language.copies, part, len(shards)), len(shards), threads)
+        counts.totals[:] += sum(shard.counts.totals - counts.totals for shard in shards)
+
+
+@kernel
+def _merge(table: Table, copies: Table, part: int, parts: int) -> None:
+    """Add every copy's changes to one part of the table. Unsigned counts may wrap on the way; they end up right."""
+    for row in range(np.uint64(len(table) * part // parts), np.uint64(len(table) * (part + 1) // parts)):
+        for k in range(table.shape[1]):
+            table[row, k] *= 1 - len(copies)
+        for copy in range(len(copies)):
+            for k in range(table.shape[1]):
+                table[row, k] += copies[copy, row, k]
+
+
+def _rest(state: State, language: Language, numbers: Stream, threads: int) -> None:
+    def draw(part: int) -> None:
+        arguments = (language.word_ranges[part], state.priors.beta, language.urns[part], numbers[part])
+        rest(language.counts.table, language.links, state.link_counts, *arguments)
+
+    for_each(draw, len(language.word_ranges), threads)
+
+
+def _wake(state: State, language: Language, threads: int) -> None:
+    def add(part: int) -> None:
+        wake(language.counts.table, language.links, state.link_counts, language.word_ranges[part])
+
+    for_each(add, len(language.word_ranges), threads)
+
+
+def _count_tables(
+    corpus: Corpus, assignments: Assignments, linked: Concepts, width: int
+) -> tuple[NDArray[np.int64], list[Table]]:
+    """Each language's table: its topic words, then each of its communities' perspective words."""
+    first_row, tables = np.zeros(len(corpus.language_of_community), np.int64), []
+    for language in (0, 1):
+        own = corpus.language_of_community == language
+        topic_rows, perspective_rows = corpus.topic_vocabulary[language], corpus.perspective_vocabulary[language]
+        first_row[own] = topic_rows + perspective_rows * np.arange(own.sum())
+        table = np.zeros((topic_rows + perspective_rows * own.sum(), width), np.int32)
+        tally(corpus, assignments, np.where(own, 0, -1), np.where(own, first_row, -1), table)
+        tables.append(table)
+
+    # Narrow counts halve the memory traffic. They are safe if no row, with its partners, could overflow.
+    tokens = [table.sum(axis=1) for table in tables]
+    largest = max(
+        (tokens[side] + np.bincount(linked[:, side], tokens[1 - side][linked[:, 1 - side]], len(tokens[side]))).max(
+            initial=0
+        )
+        for side in (0, 1)
+    )
+    narrowed = [aligned_zeros(table.shape, np.uint16 if largest < 2**16 else np.int32) for table in tables]
+    for narrow, table in zip(narrowed, tables, strict=True):
+        narrow[:] = table
+    return first_row, narrowed
+
+
+def _language(
+    corpus: Corpus,
+    concepts: Concepts,
+    linked: Concepts,
+    topics: int,
+    priors: Priors,
+    exact: bool,
+    shards: int | None,
+    language: int,
+    table: Table,
+    totals: NDArray[np.int32],
+) -> Language:
+    """Lay out one language, and add its tokens to `totals`, which both languages share."""
+    vocabulary = corpus.topic_vocabulary[language]
+    degree = degrees(concepts, language, vocabulary)
+    communities = np.flatnonzero(corpus.language_of_community == language)
+    perspective_families = np.repeat(FIRST_COMMUNITY + communities, corpus.perspective_vocabulary[language])
+    family_of_row = np.append(np.where(degree > 0, CONCEPTS, BACKGROUND), perspective_families).astype(np.uint32)
+    prior_of_row = np.full(len(table), priors.perspective_beta, np.float32)
+    prior_of_row[:vocabulary] = np.where(degree > 0, degree * priors.beta, _ENDLESS_PRIOR)
+    perspective_mass = (
+        np.maximum(corpus.perspective_vocabulary, 1)[corpus.language_of_community] * priors.perspective_beta
+    )
+    mass_of_family = np.array([len(concepts) * priors.beta, _ENDLESS_PRIOR, *perspective_mass], np.float32)
+    for family in np.unique(family_of_row):
+        totals[family] += table[family_of_row == family].sum(axis=0, dtype=np.int32)
+    counts = Counts(table, totals, prior_of_row, family_of_row, mass_of_family)
+
+    schedules = plan(corpus, language, max(table.size, 1), shards, exact)
+    copies = aligned_zeros((len(schedules) if len(schedules) > 1 else 0, *table.shape), table.dtype)
+    views = [counts._replace(table=copy, totals=aligned_zeros(totals.shape, np.int32)) for copy in copies] or [counts]
+    longest = int(np.diff(corpus.perspective_start).max(initial=0))
+    shard_list = [
+        Shard(schedule, view, new_batch(counts), new_group(topics, table.shape[1], priors.alpha, longest))
+        for schedule, view in zip(schedules, views, strict=False)
+    ]
+    links, parts = links_of(linked[:, language], vocabulary), max(len(schedules), 1)
+    urns = aligned_zeros((parts, 2, padded(degree.max(initial=1))), np.float32)
+    return Language(counts, links, shard_list, copies, _word_ranges(table, links, parts), urns)
+
+
+def _word_ranges(table: Table, links: Links, parts: int) -> list[tuple[int, int]]:
+    """Ranges of words that take `rest` about equally long."""
+    degree = np.diff(links.start)
+    work = np.cumsum(degree * table.shape[1] // 4 + (degree > 1) * table[: len(degree)].sum(axis=1, dtype=np.int64))
+    cuts = np.searchsorted(work, np.linspace(0, work.max(initial=0), parts + 1)[1:-1])
+    return list(pairwise([0, *cuts.tolist(), len(degree)]))

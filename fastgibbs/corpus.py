@@ -1,0 +1,97 @@
+"""What the sampler is given."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_TOPICS = 4096
+NO_WORD = -1
+
+Concepts = NDArray[np.int32]
+"""(concepts, 2): a topic word of the first language and one of the second, or NO_WORD.
+
+A word with a concept of its own is in no other. A word in no concept is relegated to its language's background.
+"""
+
+
+class Corpus(NamedTuple):
+    """Documents as flat arrays. Words are numbered from 0 within their language and kind.
+
+    Document d holds `topic_words[topic_start[d]:topic_start[d + 1]]`, and likewise its perspective words.
+    Both vocabulary sizes are pairs, for the first language and the second; with one language the second is 0.
+    """
+
+    topic_start: NDArray[np.int64]
+    topic_words: NDArray[np.int32]
+    perspective_start: NDArray[np.int64]
+    perspective_words: NDArray[np.int32]
+    community_of_document: NDArray[np.int32]
+    language_of_community: NDArray[np.int32]
+    topic_vocabulary: tuple[int, int]
+    perspective_vocabulary: tuple[int, int]
+
+    @property
+    def language_of_document(self) -> NDArray[np.int32]:
+        return self.language_of_community[self.community_of_document]
+
+
+class Priors(NamedTuple):
+    """Symmetric Dirichlet parameters: of documents over topics, topics over concepts, and perspectives over words."""
+
+    alpha: float
+    beta: float = 0.02
+    perspective_beta: float = 0.02
+
+
+class Assignments(NamedTuple):
+    """The topic of each topic-word token (z) and of each perspective-word token (x)."""
+
+    topic_of_token: NDArray[np.uint16]
+    topic_of_perspective: NDArray[np.uint16]
+
+
+def checked(corpus: Corpus) -> Corpus:
+    """The corpus in the kernels' own types. Kernels do not check bounds, so this does."""
+    kinds = (np.int64, np.int32, np.int64, np.int32, np.int32, np.int32)
+    arrays = [np.require(array, kind, ["C", "W"]) for array, kind in zip(corpus, kinds, strict=False)]
+    corpus = Corpus(*arrays, _pair(corpus.topic_vocabulary), _pair(corpus.perspective_vocabulary))  # type: ignore[call-arg, arg-type]
+    require_below(corpus.language_of_community, 2, "languages")
+    require_below(corpus.community_of_document, len(corpus.language_of_community), "communities")
+    for start, words, sizes in (
+        (corpus.topic_start, corpus.topic_words, corpus.topic_vocabulary),
+        (corpus.perspective_start, corpus.perspective_words, corpus.perspective_vocabulary),
+    ):
+        lengths = np.diff(start)
+        spans_tokens = len(lengths) == len(corpus.community_of_document) and start[0] == 0 and start[-1] == len(words)
+        if not spans_tokens or (lengths < 0).any():
+            raise ValueError("document starts must rise from 0 to the number of tokens")
+        require_below(words, np.repeat(np.array(sizes, np.int32)[corpus.language_of_document], lengths), "words")
+    return corpus
+
+
+def checked_concepts(concepts: Concepts, vocabulary: tuple[int, int]) -> Concepts:
+    concepts = np.array(concepts, np.int32).reshape(-1, 2)
+    require_below(concepts + 1, np.array(vocabulary) + 1, "the concepts' words")
+    if len(concepts) == 0 or (concepts == NO_WORD).all(axis=1).any():
+        raise ValueError("there must be a concept, and each must hold a word")
+    for language in (0, 1):
+        alone = concepts[concepts[:, 1 - language] == NO_WORD, language]
+        if (degrees(concepts, language, vocabulary[language])[alone] > 1).any():
+            raise ValueError("a word with a concept of its own cannot be in another")
+    return concepts
+
+
+def degrees(concepts: Concepts, language: int, vocabulary: int) -> NDArray[np.int64]:
+    """The number of concepts that hold each topic word of a language."""
+    words = concepts[:, language]
+    return np.bincount(words[words != NO_WORD], minlength=vocabulary)
+
+
+def require_below(values: NDArray[np.integer], limit: int | NDArray[np.integer], what: str) -> None:
+    if ((values < 0) | (values >= limit)).any():
+        raise ValueError(f"{what} are out of range")
+
+
+def _pair(sizes: tuple[int, int]) -> tuple[int, int]:
+    return int(sizes[0]), int(sizes[1])

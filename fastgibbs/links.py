@@ -1,0 +1,110 @@
+"""Concepts that link the two languages, without a concept for each token.
+
+While one language is sampled, the other's concept counts are fixed and act as a prior, and the sampled language's
+choice of concept can be summed out: a word's row holds its own tokens and those of all its concepts in the other
+language. When the languages change places, the concept counts of the one that now rests are drawn given its topics.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgibbs.compiling import inlined, kernel
+from fastgibbs.lanes import LANES, greater, load, lowest_bit, splat, store, where_greater
+from fastgibbs.streams import Stream, reserve, uniform_at
+
+Table = NDArray[np.integer]
+
+
+class Links(NamedTuple):
+    """The two-word concepts of word w are `concepts[start[w]:start[w + 1]]`, as rows of the link counts."""
+
+    start: NDArray[np.int64]
+    concepts: NDArray[np.uint32]
+
+
+def links_of(words: NDArray[np.int32], vocabulary: int) -> Links:
+    order = np.argsort(words, kind="stable")
+    return Links(np.searchsorted(words[order], np.arange(vocabulary + 1)), order.astype(np.uint32))
+
+
+@inlined
+def _add_partners(table: Table, links: Links, link_counts: Table, word: int, sign: int) -> None:
+    for link in range(links.start[word], links.start[word + 1]):
+        concept = links.concepts[link]
+        for k in range(table.shape[1]):
+            table[np.uint64(word), k] += sign * link_counts[concept, k]
+
+
+@kernel
+def wake(table: Table, links: Links, link_counts: Table, words: tuple[int, int]) -> None:
+    """Add the resting language's tokens to the rows of a range of words."""
+    for word in range(*words):
+        _add_partners(table, links, link_counts, word, 1)
+
+
+@kernel
+def rest(
+    table: Table,
+    links: Links,
+    link_counts: Table,
+    words: tuple[int, int],
+    beta: float,
+    scratch: NDArray[np.float32],
+    stream: Stream,
+) -> None:
+    """Undo `wake`, and replace the other language's link counts by a draw of this one's.
+
+    A word's tokens in a topic choose among its concepts from a Pólya urn that starts with the other language's counts
+    plus β. `scratch` has two rows, a lane for each of a word's concepts.
+    """
+    for word in range(*words):
+        first, degree = links.start[word], links.start[word + 1] - links.start[word]
+        _add_partners(table, links, link_counts, word, -1)
+        if degree == 1:
+            for k in range(table.shape[1]):
+                link_counts[links.concepts[first], k] = table[np.uint64(word), k]
+        if degree <= 1:
+            continue
+        for block in range(0, table.shape[1], LANES):
+            occupied = load(table, word, block)
+            for link in range(first, first + degree):
+                for k in range(np.uint64(block), np.uint64(block + LANES)):
+                    link_counts[links.concepts[link], k] *= table[np.uint64(word), k] > 0
+            topics = greater(occupied, splat(0))
+            while topics:
+                topic = np.uint64(block + lowest_bit(topics))
+                topics &= topics - 1
+                _draw_from_urn(links, link_counts, first, degree, topic, table[word, topic], beta, scratch, stream)
+
+
+@inlined
+def _draw_from_urn(
+    links: Links,
+    link_counts: Table,
+    first: int,
+    degree: int,
+    topic: np.uint64,
+    tokens: int,
+    beta: float,
+    scratch: NDArray[np.float32],
+    stream: Stream,
+) -> None:
+    """Each lane follows one boundary between concepts, which moves up whenever a draw falls below it."""
+    total = 0.0
+    for index in range(degree):
+        total += link_counts[links.concepts[first + index], topic] + beta
+        scratch[0, index] = total
+    numbers = reserve(stream, tokens)
+    for block in range(0, degree, LANES):
+        boundaries, drawn_below = load(scratch, 0, block), splat(0)
+        for token in range(tokens):
+            target = splat(uniform_at(numbers, token) * np.float32(total + token)) - boundaries
+            drawn_below = where_greater(drawn_below, target, drawn_below + splat(1), drawn_below)
+        store(scratch, 1, block, drawn_below)
+    scratch[1, degree - 1] = tokens
+    previous = 0
+    for index in range(degree):
+        link_counts[links.concepts[first + index], topic] = int(scratch[1, index]) - previous
+        previous = int(scratch[1, index])
