@@ -20,11 +20,11 @@ Table = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
 
 MAX_JSON_ARRAY_CHARACTERS = 500_000_000
 _BATCH_ROWS = 2048
-_JSON = {".jsonl", ".ndjson", ".json", ".jl"}
+JSON_SUFFIXES = {".jsonl", ".ndjson", ".json", ".jl"}
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt", ".dat", ""}
-_WORKBOOK = {".xlsx", ".xlsm"}
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
 _PARQUET = {".parquet", ".pq"}
-TABLE_SUFFIXES = _JSON | _DELIMITED | _WORKBOOK | _PARQUET
+TABLE_SUFFIXES = JSON_SUFFIXES | _DELIMITED | WORKBOOK_SUFFIXES | _PARQUET
 
 # Escapes are consumed left to right, so that only half an emoji, as in a truncated tweet, reaches the group.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
@@ -46,11 +46,11 @@ def read_records(table: Table, expected: Collection[str] = ()) -> Iterator[Recor
         return (dict(row) if isinstance(row, Mapping) else {"text": row} for row in table)
     path = Path(table).expanduser()
     suffix = suffix_of(path)
-    if suffix in _JSON:
+    if suffix in JSON_SUFFIXES:
         return json_records(path)
     if suffix in _PARQUET:
         return _parquet_records(path)
-    if suffix in _WORKBOOK:
+    if suffix in WORKBOOK_SUFFIXES:
         return grid_records(workbook_rows(path, expected), str(path), expected)
     if suffix in _DELIMITED:
         return grid_records(delimited_rows(path, find_delimiter(path, expected)), str(path), expected)
@@ -88,8 +88,8 @@ def _mend_emoji(text: str) -> str:
     return _ESCAPES.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
 
 
-def json_records(path: Path) -> Iterator[Record]:
-    """The objects of a JSON Lines file, or of one JSON array."""
+def json_records(path: Path, holding: Collection[str] = ()) -> Iterator[Record]:
+    """The objects of a JSON Lines file, or of one JSON array. With `holding`, other lines are not even parsed."""
     lines = enumerate(read_lines(path), 1)
     first = next((numbered for numbered in lines if numbered[1].strip()), None)
     if first is None:
@@ -106,7 +106,7 @@ def json_records(path: Path) -> Iterator[Record]:
             yield from records
             return
         for number, line in chain([first], lines):
-            if line := line.strip():
+            if (line := line.strip()) and (not holding or any(part in line for part in holding)):
                 record, end = decoder.raw_decode(_mend_emoji(line) if "\\" in line else line)
                 if type(record) is not dict or end < len(line):
                     raise InputError(f'{path}, line {number}: expected one object a line, such as {{"text": "…"}}.')

@@ -1,0 +1,156 @@
+"""Several dictionaries, in any format and direction, as one weighted table."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from crossview.dictionaries.corrections import EVERY_WORD, Veto, correction_pairs, is_vetoed
+from crossview.dictionaries.ding import read_ding
+from crossview.dictionaries.direction import Lexicon, describe, find_direction
+from crossview.dictionaries.dsl import read_dsl
+from crossview.dictionaries.entries import ANY_POS, Entries, is_word, list_pairs, without_particle
+from crossview.dictionaries.freedict import read_dictd, read_tei
+from crossview.dictionaries.weights import ADDED_SCORE, rank_pairs, rank_weight
+from crossview.dictionaries.wiktextract import read_wiktextract
+from crossview.dictionaries.word_pairs import read_word_pairs
+from crossview.errors import InputError
+from crossview.reading.files import read_lines, suffix_of
+from crossview.reading.records import JSON_SUFFIXES, TABLE_SUFFIXES, is_delimited, json_records
+from crossview.reading.sources import require_language
+
+Dictionary = str | os.PathLike[str] | pd.DataFrame
+_KEY = ["first", "second", "pos"]
+
+
+def read_dictionaries(
+    paths: Dictionary | Iterable[Dictionary],
+    languages: Sequence[str],
+    known_words: Mapping[str, Collection[str]] | None = None,
+    corrections: Dictionary | Iterable[Dictionary] | None = None,
+) -> pd.DataFrame:
+    """Read dictionaries between two languages into one table of single-word pairs.
+
+    The translation at rank r of a sense scores 1 + 1/r, and a pair's scores add up over senses, directions and files.
+    Each word's translations are then ranked again by score, for each part of speech.
+
+    Args:
+        paths: Files, or DataFrames of word pairs.
+        languages: The languages of the columns `first` and `second`.
+        known_words: Normalised words of the corpus, by language. They help to place a file that has no header.
+        corrections: Tables of pairs to add or, where the column `action` says `veto`, to remove.
+
+    Returns:
+        `first, second, pos, score, weight, first_rank, second_rank`. `pos` is a Universal Dependencies tag, or empty
+        for a pair that applies to any. `attrs["vetoes"]` carries the vetoes to `link_words`.
+    """
+    codes = list(dict.fromkeys(map(require_language, languages)))
+    if len(codes) != 2:
+        raise InputError(f"A dictionary links two languages, and the documents are in {describe(codes)}.")
+    both, lexicon = (codes[0], codes[1]), Lexicon(known_words)
+    files = [(file, False) for file in _distinct(paths)] + [(file, True) for file in _distinct(corrections)]
+    if not files:
+        raise InputError(f"Documents in {describe(both)} need a dictionary. Give one with --dictionary.")
+    listed: list[pd.DataFrame] = []
+    corrected: list[pd.DataFrame] = []
+    for file, is_corrections in files:
+        parts = [part for part in _read_entries(file, both, lexicon, is_corrections) if part.headwords]
+        tables = [_pairs(entries, both, lexicon) for entries in parts]
+        if not is_corrections and not any(map(len, tables)):
+            name = file if isinstance(file, Path) else "The table of word pairs"
+            raise InputError(f"{name} holds no single-word translations between {describe(both)}.")
+        for table in tables:
+            (corrected if "action" in table else listed).append(table)
+    return _combine(listed, corrected)
+
+
+def _distinct(files: Dictionary | Iterable[Dictionary] | None) -> list[Path | pd.DataFrame]:
+    """A file given twice must not count twice."""
+    if files is None:
+        return []
+    if isinstance(files, str | os.PathLike | pd.DataFrame):
+        files = [files]
+    given = [file if isinstance(file, pd.DataFrame) else Path(file).expanduser() for file in files]
+    return list({file.resolve() if isinstance(file, Path) else id(file): file for file in given}.values())
+
+
+def _read_entries(
+    file: Path | pd.DataFrame, languages: tuple[str, str], lexicon: Lexicon, corrections: bool
+) -> list[Entries]:
+    if isinstance(file, pd.DataFrame) or corrections:
+        return [read_word_pairs(file, languages, corrections)]
+    suffix = suffix_of(file)
+    if suffix in (".tei", ".xml"):
+        return [read_tei(file)]
+    if suffix in (".dict", ".index"):
+        return [read_dictd(file)]
+    if suffix == ".dsl":
+        return [read_dsl(file)]
+    if suffix in JSON_SUFFIXES and any("lang_code" in record for record in islice(json_records(file), 1000)):
+        return read_wiktextract(file, languages, lexicon)
+    if suffix == ".ding" or (is_delimited(file) and any("::" in line for line in _first_entries(file))):
+        return [read_ding(file)]
+    if suffix in TABLE_SUFFIXES:
+        return [read_word_pairs(file, languages, corrections)]
+    raise InputError(
+        f"{file}: {suffix} is not a dictionary format. Give word pairs (.txt, .tsv, .csv, .xlsx), ding (.txt), "
+        "DSL (.dsl), TEI (.tei), dictd (.dict.dz) or wiktextract (.jsonl)."
+    )
+
+
+def _first_entries(path: Path) -> Iterable[str]:
+    return islice((line for line in read_lines(path) if line.strip() and not line.startswith("#")), 5)
+
+
+def _pairs(entries: Entries, languages: tuple[str, str], lexicon: Lexicon) -> pd.DataFrame:
+    """`first, second, pos`, and `score` or `action`, for each pair of each sense."""
+    pairs = list_pairs(entries) if entries.actions is None else correction_pairs(entries)
+    telling = pairs[(pairs["headword"] != EVERY_WORD) | (pairs["translation"] != EVERY_WORD)]
+    if entries.actions is not None and len(telling) < len(pairs):
+        raise InputError(f"{entries.label}: a correction needs a word on at least one side.")
+    direction = find_direction(entries, pairs, languages, lexicon)
+    if entries.actions is None:
+        if direction[1] == "en":
+            pairs["translation"] = without_particle(pairs["translation"], pairs["pos"])
+        elif direction[0] == "en":
+            # A dictionary's own headword "a lot" is a phrase. In a plain list, "to go" is how people write a verb.
+            pairs["headword"] = without_particle(pairs["headword"], pairs["pos"].where(pairs["pos"] != "NOUN", "X"))
+        pairs = pairs[is_word(pairs["headword"]) & is_word(pairs["translation"]) & (pairs["pos"] != "X")]
+        # Russian words are often listed twice, with and without their stress mark.
+        pairs = pairs.drop_duplicates(["entry", "headword", "translation"])
+        rank = pairs.groupby(["entry", "headword"], sort=False).cumcount() + 1
+        pairs = pairs.assign(score=rank_weight(rank)).drop(columns="entry")
+    sides = ("first", "second") if direction == languages else ("second", "first")
+    return pairs.rename(columns=dict(zip(("headword", "translation"), sides, strict=True)))
+
+
+def _combine(listed: list[pd.DataFrame], corrected: list[pd.DataFrame]) -> pd.DataFrame:
+    vetoes: list[Veto] = []
+    added = []
+    for table in corrected:
+        is_veto = table["action"] == "veto"
+        vetoes += map(Veto._make, table.loc[is_veto, _KEY].itertuples(index=False))
+        added.append(table.loc[~is_veto, _KEY].assign(score=ADDED_SCORE))
+    if not listed and not any(map(len, added)):
+        raise InputError("The corrections add no pair, and there is no dictionary. Give one with --dictionary.")
+    # Added pairs survive vetoes, so that "veto all of a word's translations, then add the right one" works.
+    kept = [table[~is_vetoed(table, vetoes)] for table in listed]
+    pairs = pd.concat([*added, *kept]).groupby(_KEY, sort=False, as_index=False)["score"].sum()
+    pairs = rank_pairs(pairs, within=["pos"])
+    pairs.attrs["vetoes"] = tuple(vetoes)
+    return pairs
+
+
+def parts_of_speech(pairs: pd.DataFrame, languages: Sequence[str]) -> dict[str, dict[str, tuple[str, ...]]]:
+    """For each language, the tags that the dictionaries give each lemma, best attested first."""
+    tagged = pairs[pairs["pos"] != ANY_POS]
+    found: dict[str, dict[str, tuple[str, ...]]] = {}
+    for side, language in zip(("first", "second"), languages, strict=True):
+        scores = tagged.groupby([side, "pos"], sort=False, as_index=False)["score"].sum()
+        scores = scores.sort_values("score", ascending=False, kind="stable")
+        tags = found[language] = {}
+        for lemma, tag in zip(scores[side].tolist(), scores["pos"].tolist(), strict=True):
+            tags[lemma] = (*tags.get(lemma, ()), tag)
+    return found
