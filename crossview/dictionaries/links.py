@@ -19,7 +19,11 @@ _REFLEXIVE = {"es": re.compile("(?<=[aeií]r)se$"), "pt": re.compile("(?<=r)-se$
 
 
 def link_words(
-    pairs: pd.DataFrame, words: pd.DataFrame, languages: Sequence[str], counts: ArrayLike | None = None
+    pairs: pd.DataFrame,
+    words: pd.DataFrame,
+    languages: Sequence[str],
+    counts: ArrayLike | None = None,
+    extra: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """The pairs that join two of a corpus's words of one kind and part of speech, ranked among those words.
 
@@ -27,15 +31,18 @@ def link_words(
         pairs: From `read_dictionaries`, for the same `languages`.
         words: `language, word, pos, kind`. A word tagged X, as those of ready lists are, fits any part of speech.
         counts: Each word's tokens. Of translations with equal scores, the commoner then ranks first.
+        extra: More `first, second, pos, score`, to which the user's vetoes apply too.
 
     Returns:
-        `first, second` (row numbers in `words`), `weight, first_rank, second_rank`.
+        `first, second` (row numbers in `words`), `pos` (the dictionary's, PROPN if any sense is), `score`,
+        `by_user, weight, first_rank, second_rank`. After removing rows, `rank_pairs` brings the last three up to date.
     """
     table = words[["language", "word", "pos", "kind"]].astype("string[pyarrow]").reset_index(drop=True)
     table = table.assign(pos=word_class(table["pos"]), row=table.index)
     vetoes = pairs.attrs.get("vetoes", ())
+    pairs = pd.concat([pairs, extra], ignore_index=True)
     links = pd.DataFrame({column: pairs[column].astype("string[pyarrow]") for column in ("first", "second", "pos")})
-    links = links.assign(pos=word_class(links["pos"]), score=pairs["score"])
+    links = links.assign(pos=word_class(links["pos"]), listed_pos=links["pos"], score=pairs["score"])
     for side, language in zip(("first", "second"), languages, strict=True):
         own = table[table["language"] == language].drop(columns="language")
         links[side] = _corpus_spelling(links[side], links["pos"], own["word"], language)
@@ -47,13 +54,17 @@ def link_words(
         links = links[(links["class"] == ANY_POS) | (tag == UNKNOWN_POS) | (tag == links["class"])]
         links["class"] = links["class"].mask((links["class"] == ANY_POS) & (tag != UNKNOWN_POS), tag)
     links = links[~is_vetoed(links.assign(pos=links["class"]), vetoes) | (links["score"] >= ADDED_SCORE)]
-    links = pd.DataFrame({"first": links["first_row"], "second": links["second_row"], "score": links["score"]})
-    links = links.groupby(["first", "second"], sort=False, as_index=False)["score"].sum()
+    links = links.assign(first=links["first_row"], second=links["second_row"], is_name=links["listed_pos"] == "PROPN")
+    links = links.groupby(["first", "second"], sort=False, as_index=False).agg(
+        pos=("listed_pos", "first"), is_name=("is_name", "any"), score=("score", "sum")
+    )
+    is_name = links.pop("is_name")
+    links = links.assign(pos=links["pos"].mask(is_name, "PROPN"), by_user=links["score"] >= ADDED_SCORE)
     if counts is not None:
         tokens = np.asarray(counts, float)
         links = links.iloc[np.argsort(-tokens[links["first"]] * tokens[links["second"]], kind="stable")]
-    links = rank_pairs(links, within=[]).sort_values(["first", "first_rank"], ignore_index=True)
-    return links.drop(columns="score").astype(dict.fromkeys(["first", "second", "first_rank", "second_rank"], np.int32))
+    links = rank_pairs(links).sort_values(["first", "first_rank"], ignore_index=True)
+    return links.astype(dict.fromkeys(["first", "second", "first_rank", "second_rank"], np.int32))
 
 
 def _corpus_spelling(listed: pd.Series, pos: pd.Series, corpus_words: pd.Series, language: str) -> pd.Series:

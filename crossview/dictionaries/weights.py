@@ -1,5 +1,7 @@
 """The paper's weights: 1 + 1/r for the translation at rank r."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -12,7 +14,7 @@ def rank_weight(rank: NDArray[np.integer]) -> NDArray[np.float64]:
     return 1 + 1 / rank
 
 
-def rank_pairs(pairs: pd.DataFrame, within: list[str]) -> pd.DataFrame:
+def rank_pairs(pairs: pd.DataFrame, within: Sequence[str] = ()) -> pd.DataFrame:
     """Add each pair's ranks by `score`, among the translations of `first` and of `second`, and its weight.
 
     Ties keep the rows' order. A pair has two ranks and the model needs one weight, so it gets the mean of the two.

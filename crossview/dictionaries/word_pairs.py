@@ -49,7 +49,7 @@ def read_word_pairs(table: Path | pd.DataFrame, languages: tuple[str, str], corr
             if universal_pos(pos) == "X":
                 raise InputError(f"{label}, row {number}: {pos!r} is not a part of speech such as noun, verb or adj.")
             entries.actions.append(_ACTIONS[action.lower() or "add"])
-        entries.add(word, universal_pos(pos), translation)
+        entries.add(word, ANY_POS if universal_pos(pos) == "X" else universal_pos(pos), translation)
     return entries
 
 
@@ -106,11 +106,8 @@ def _header(row: list[str], languages: tuple[str, str], is_first: bool) -> _Colu
     pos = next((at for at, key in enumerate(keys) if key in _POS_NAMES), None)
     action = keys.index("action") if "action" in keys else None
     # Most three-letter words are some small language's code, so only languages with a two-letter code count.
-    codes = {
-        code: at
-        for at, cell in enumerate(row)
-        if ((code := language_code(cell)) and len(code) == 2) or code in languages
-    }
+    named = enumerate(map(language_code, row))
+    codes = {code: at for at, code in named if code and (len(code) == 2 or code in languages)}
     if set(languages) <= codes.keys():
         return _Columns((codes[languages[0]], codes[languages[1]]), pos, action, languages)
     sides = [next((at for at, key in enumerate(keys) if key in names), None) for names in _SIDE_NAMES]
@@ -118,7 +115,7 @@ def _header(row: list[str], languages: tuple[str, str], is_first: bool) -> _Colu
         return _Columns((sides[0], sides[1]), pos, action)
     if is_first and len(codes) > 1 and codes.keys() & set(languages):
         (one, first), (other, second) = list(codes.items())[:2]
-        return _Columns((first, second), pos, action, (str(one), str(other)))
+        return _Columns((first, second), pos, action, (one, other))
     others = [at for at, key in enumerate(keys) if key and at not in (pos, action)]
     if is_first and (pos is not None or action is not None) and len(others) > 1:
         return _Columns((others[0], others[1]), pos, action)
