@@ -1,0 +1,24 @@
+"""Documents as flat arrays of tagged words, with a vocabulary and links between their languages."""
+
+from crossview.corpus.build import build_corpus
+from crossview.corpus.prepared import Corpus
+from crossview.corpus.settings import CorpusSettings
+from crossview.corpus.stage import prepare, tag_like
+from crossview.corpus.summary import coverage, unmatched_words, word_table
+from crossview.corpus.tagged import Community, TaggedCorpus
+from crossview.corpus.views import relabel_communities, select_documents
+
+__all__ = [
+    "Community",
+    "Corpus",
+    "CorpusSettings",
+    "TaggedCorpus",
+    "build_corpus",
+    "coverage",
+    "prepare",
+    "relabel_communities",
+    "select_documents",
+    "tag_like",
+    "unmatched_words",
+    "word_table",
+]

@@ -1,0 +1,114 @@
+"""From a tagged corpus to the corpus that is modelled."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from crossview.corpus.links import link_languages
+from crossview.corpus.prepared import Corpus
+from crossview.corpus.settings import CorpusSettings
+from crossview.corpus.tagged import TaggedCorpus
+from crossview.corpus.vocabulary import choose_vocabulary
+from crossview.errors import InputError
+from crossview.progress import log
+from crossview.reading.columns import match_column, missing_column, to_label
+
+
+def build_corpus(
+    tagged: TaggedCorpus,
+    pairs: pd.DataFrame | None = None,
+    settings: CorpusSettings | None = None,
+    *,
+    cluster: str | None = None,
+) -> Corpus:
+    """Link the languages, choose the vocabulary and drop the documents that cannot be modelled, in memory.
+
+    Args:
+        pairs: What `crossview.dictionaries.read_dictionaries` returns. With None, no words are linked.
+        cluster: A column of `tagged.documents`. Documents with the same value in it are not independent.
+    """
+    settings = settings or CorpusSettings()
+    clusters = None if cluster is None else find_clusters(tagged.documents, cluster)
+    translations = link_languages(tagged, pairs, settings.link_names)
+    original = _first_with_same_words(tagged, settings.duplicate_words)
+    is_duplicate = original != np.arange(len(original))
+    word_is_modelled = choose_vocabulary(tagged, ~is_duplicate, translations, settings)
+
+    is_topic = (tagged.words["kind"] == "topic").to_numpy()
+    topic_words = _count_in_documents(tagged, word_is_modelled & is_topic)
+    document_is_modelled = ~is_duplicate & (topic_words >= settings.min_topic_words)
+    dropped = np.flatnonzero(~document_is_modelled)
+    reasons = {
+        "duplicate": is_duplicate[dropped],
+        "no text": np.array([not tagged.texts[document].as_py().strip() for document in dropped], np.bool_),
+        "no topic word": _count_in_documents(tagged, is_topic)[dropped] == 0,
+        "no topic word in the vocabulary": topic_words[dropped] == 0,
+    }
+    too_few = f"fewer than {settings.min_topic_words} topic words"
+    ids = tagged.documents["id"].array
+    names = np.array([community.name for community in tagged.communities], object)
+    table = pd.DataFrame(
+        {
+            "id": ids[dropped],
+            "community": names[tagged.community_of_document[dropped]],
+            "reason": np.select(list(reasons.values()), list(reasons), too_few),
+            "duplicate_of": pd.Series(ids[original[dropped]]).where(is_duplicate[dropped], ""),
+        },
+        dtype=str,
+    )
+    corpus = Corpus(tagged, word_is_modelled, document_is_modelled, translations, clusters, table)
+    _check_what_is_left(corpus)
+    return corpus
+
+
+def find_clusters(documents: pd.DataFrame, column: str) -> NDArray[np.int32]:
+    """Equal values make one cluster, across communities too. A document with no value is a cluster of its own."""
+    name = match_column(documents.columns, column)
+    if name is None:
+        raise missing_column(f"--cluster {column}: the input", column, documents.columns)
+    value_of_document, values = pd.factorize(documents[name], use_na_sentinel=False)
+    cluster_of_value, _ = pd.factorize(np.array([to_label(value) or None for value in values], object))
+    clusters = cluster_of_value[value_of_document].astype(np.int32)
+    alone = clusters < 0
+    if alone.all():
+        raise InputError(f"--cluster {column}: that column is empty.")
+    if alone.any():
+        log.warning("%d documents have nothing in column %r. Each counts as independent.", alone.sum(), name)
+    clusters[alone] = clusters.max() + 1 + np.arange(alone.sum())
+    return clusters
+
+
+def _first_with_same_words(tagged: TaggedCorpus, least_words: int | None) -> NDArray[np.int64]:
+    """For each document, the first of its community with the same words, which for most is itself."""
+    own = np.arange(len(tagged.documents))
+    if least_words is None:
+        return own
+    # Seen as one byte string a document, the tokens can be compared exactly without a copy.
+    buffers = [
+        None,
+        pa.py_buffer(tagged.document_start * tagged.word_of_token.itemsize),
+        pa.py_buffer(tagged.word_of_token),
+    ]
+    content = pa.Array.from_buffers(pa.large_binary(), len(own), buffers).dictionary_encode().indices.to_numpy()
+    key = content.astype(np.int64) * len(tagged.communities) + tagged.community_of_document
+    _, first, group = np.unique(key, return_index=True, return_inverse=True)
+    return np.where(np.diff(tagged.document_start) >= least_words, first[group], own)
+
+
+def _count_in_documents(tagged: TaggedCorpus, marked_words: NDArray[np.bool_]) -> NDArray[np.int64]:
+    return np.diff(np.searchsorted(np.flatnonzero(marked_words[tagged.word_of_token]), tagged.document_start))
+
+
+def _check_what_is_left(corpus: Corpus) -> None:
+    tagged = corpus.tagged
+    sizes = np.bincount(tagged.community_of_document[corpus.document_is_modelled], minlength=len(tagged.communities))
+    left = [community for community, size in zip(tagged.communities, sizes, strict=True) if size]
+    enough = len(left) >= min(2, len(sizes)) and len({each.language for each in left}) == len(tagged.languages)
+    for name in (tagged.communities[number].name for number in np.flatnonzero(sizes == 0)):
+        reason = corpus.dropped["reason"][corpus.dropped["community"] == name].mode()[0]
+        message = f"No document of {name} is left after filtering; the commonest reason is: {reason}."
+        if not enough:
+            advice = " Lower --min-count or raise --max-share." if "vocabulary" in reason or "fewer" in reason else ""
+            raise InputError(message + advice)
+        log.warning("%s", message)

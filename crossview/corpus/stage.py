@@ -1,0 +1,270 @@
+"""The `prepare` stage, and tagging new documents as a run's were."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from crossview.corpus.build import build_corpus, find_clusters
+from crossview.corpus.intake import Intake
+from crossview.corpus.prepared import Corpus
+from crossview.corpus.settings import choose_settings
+from crossview.corpus.summary import coverage, unmatched_words, word_table
+from crossview.corpus.tagged import TaggedCorpus
+from crossview.dictionaries import read_dictionaries
+from crossview.errors import InputError
+from crossview.parallel import Workers
+from crossview.progress import log
+from crossview.reading import parse_sources, read_documents
+from crossview.reading.files import read_lines
+from crossview.storage import Run, save_corpus, write_csv
+from crossview.storage.corpus_files import load_arrow, save_arrow
+from crossview.storage.files import StrPath, sha256
+from crossview.tagging import choose_tagger, word_kinds
+
+Table = StrPath | pd.DataFrame
+# Where the builtin tagger took its tags from the dictionary, it needs them again for new documents.
+_TAGGERS_DICTIONARY = "corpus/dictionary.arrow"
+
+
+def prepare(
+    sources: Any,
+    output: StrPath,
+    *,
+    dictionaries: Table | Iterable[Table] | None = (),
+    corrections: Table | None = None,
+    no_links: bool = False,
+    by: str | None = None,
+    language: str | None = None,
+    text_column: str = "text",
+    group_by: str | None = None,
+    cluster: str | None = None,
+    tagger: str = "auto",
+    pipelines: Mapping[str, str | Path] | None = None,
+    topic_pos: str | Iterable[str] | None = None,
+    perspective_pos: str | Iterable[str] | None = None,
+    preset: str | None = None,
+    topic_words: int | None = None,
+    perspective_words: int | None = None,
+    min_count: int | None = None,
+    max_share: float | None = None,
+    min_topic_words: int | None = None,
+    stop_words: StrPath | Iterable[str] | None = None,
+    keep_duplicates: bool = False,
+    overwrite: bool = False,
+    threads: int | None = None,
+    scheduler: str | None = None,
+) -> Corpus:
+    """Read and tag documents, link their languages, choose a vocabulary, and store it all in a run folder.
+
+    If tagging is interrupted, the same call carries on where it stopped.
+
+    Args:
+        sources: `["en=news.csv", "es=noticias.csv"]`, `{"en": frame, "lima:es": texts}`, or a path or DataFrame.
+        output: The run folder.
+        dictionaries: Files that link two languages, in either direction.
+        corrections: The user's own file of pairs to add and to veto.
+        no_links: Model two languages with no dictionary. They can then share no topic.
+        by: The column that names each document's community.
+        language: The language of the sources that do not give theirs.
+        group_by: Join the rows that have the same value in this column into one document.
+        cluster: Documents with the same value in this column are not independent.
+        tagger: `auto`, `builtin` or `spacy`. `pipelines` gives a spaCy pipeline's name or path for each language.
+        topic_pos, perspective_pos: The Universal Dependencies tags of each kind of word.
+        preset: `paper` for the paper's choices. `CorpusSettings` describes the five arguments that follow it.
+        stop_words: Lemmas to leave out, or a file with one on each line.
+        overwrite: Allow the loss of a model trained in `output`.
+        threads, scheduler: Tag on this many cores (default: all), or on the Dask scheduler at this address.
+
+    Example:
+        >>> corpus = prepare("speeches.csv", "run", by="party", language="en")
+        >>> corpus.dropped
+    """
+    workers = Workers(threads, scheduler)
+    settings = choose_settings(
+        preset,
+        keep_duplicates,
+        topic_words=topic_words,
+        perspective_words=perspective_words,
+        min_count=min_count,
+        max_share=max_share,
+        min_topic_words=min_topic_words,
+        stop_words=_stop_words(stop_words),
+    )
+    kinds = word_kinds(topic_pos, perspective_pos)
+    parsed = parse_sources(sources, by, language)
+    listed, corrected = _tables(dictionaries), _tables(corrections)
+    _check_dictionaries(listed + corrected, {source.language for source in parsed if source.language}, no_links)
+
+    run = Run(output)
+    record: dict[str, Any] = {}
+    with run.stage("prepare", record, overwrite) as folder:
+        intake = Intake(read_documents(parsed, group_by, text_column), kinds)
+        _check_dictionaries(listed + corrected, set(intake.languages), no_links)
+        intake.check_languages()
+        if cluster is not None:
+            find_clusters(intake.documents, cluster)
+        pairs = None
+        if (listed or corrected) and len(intake.languages) == 2:
+            pairs = read_dictionaries(listed, intake.languages, corrections=corrected)
+        elif listed or corrected:
+            log.warning("All documents are in one language, so the dictionaries are not used.")
+        chosen = None
+        if intake.untagged():
+            classes = _classes(kinds)
+            dictionary = None if pairs is None else lambda: pairs
+            chosen = choose_tagger(tagger, intake.languages, pipelines, dictionary=dictionary, **classes)
+        tagged = intake.tag(chosen, workers, run.checkpoints("prepare"))
+        corpus = build_corpus(tagged, pairs, settings, cluster=cluster)
+
+        record["settings"] = {
+            "preset": preset,
+            "by": by,
+            "text_column": text_column,
+            "group_by": group_by,
+            "cluster": cluster,
+            "kinds": kinds,
+            **asdict(settings),
+        }
+        record["tagger"] = chosen and chosen.description
+        record["inputs"] = [{"name": each.name, "language": each.language, **_identify(each.path)} for each in parsed]
+        record["dictionaries"] = [_identify(table) for table in listed if pairs is not None]
+        record["corrections"] = [_identify(table) for table in corrected if pairs is not None]
+        if pairs is not None and chosen is not None and chosen.parts_of_speech:
+            save_arrow(folder / _TAGGERS_DICTIONARY, pa.table(dict(pairs.items())))
+        record |= _write_outputs(folder, corpus)
+    return corpus
+
+
+def tag_like(
+    run: StrPath,
+    sources: Any,
+    *,
+    by: str | None = None,
+    language: str | None = None,
+    text_column: str | None = None,
+    group_by: str | None = None,
+    pipelines: Mapping[str, str | Path] | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+) -> TaggedCorpus:
+    """Tag new documents with a run's tagger and word classes. Every row read is a document, in order.
+
+    The result's `words` begin with the run's, row for row; rows beyond those are words that the run never saw.
+    Its communities are the new sources' own, so their order and that of their languages may differ from the run's.
+    A spaCy pipeline is code, so none is loaded on a run's word: it must be installed, or given in `pipelines`.
+    """
+    stored = Run(run)
+    known, record = stored.corpus().tagged, stored.record("prepare")
+    settings = record["settings"]
+    if language is None and len(known.languages) == 1:
+        language = known.languages[0]
+    documents = read_documents(parse_sources(sources, by, language), group_by, text_column or settings["text_column"])
+    intake = Intake(documents, settings["kinds"])
+    for code in intake.languages:
+        if code not in known.languages:
+            raise InputError(f"{stored.path} is a run in {' and '.join(known.languages)}, so it cannot take {code}.")
+    intake.check_languages()
+    chosen = None
+    if intake.untagged():
+        name = record["tagger"]["name"] if record["tagger"] else "auto"
+        path = stored.path / _TAGGERS_DICTIONARY
+        dictionary = (lambda: load_arrow(path).to_pandas(ignore_metadata=True)) if path.exists() else None
+        chosen = choose_tagger(name, known.languages, pipelines, dictionary=dictionary, **_classes(settings["kinds"]))
+        if record["tagger"] not in (None, chosen.description):
+            log.warning("This tagger or its version is not the one in run.json, so some words may be read differently.")
+    return intake.tag(chosen, Workers(threads, scheduler), known_words=known.words)
+
+
+def _classes(kinds: Mapping[str, str]) -> dict[str, Any]:
+    return {f"{kind}_pos": [pos for pos in kinds if kinds[pos] == kind] for kind in ("topic", "perspective")}
+
+
+def _tables(given: Table | Iterable[Table] | None) -> list[Path | pd.DataFrame]:
+    tables = [given] if isinstance(given, str | os.PathLike | pd.DataFrame) else given or ()
+    return [table if isinstance(table, pd.DataFrame) else Path(table).expanduser() for table in tables]
+
+
+def _stop_words(given: StrPath | Iterable[str] | None) -> tuple[str, ...]:
+    if isinstance(given, str | os.PathLike):
+        if not Path(given).is_file():
+            raise InputError(f"The file of stop words, {given}, does not exist.")
+        lines = (line.partition("#")[0] for line in read_lines(Path(given)))
+        given = (word.strip().strip('"') for line in lines for word in line.replace(";", ",").split(","))
+    return tuple(sorted(set(given or ()) - {""}))
+
+
+def _check_dictionaries(paths: list[Path | pd.DataFrame], languages: set[str], no_links: bool) -> None:
+    for path in paths:
+        if isinstance(path, Path) and not path.exists():
+            raise InputError(f"The dictionary {path} does not exist.")
+    if paths and no_links:
+        raise InputError("--no-links cannot go with a dictionary. Leave out one of them.")
+    if len(languages) == 2 and not paths and not no_links:
+        raise InputError(
+            f"{' and '.join(sorted(languages))} can share topics only through a dictionary. "
+            "Add --dictionary FILE, or --no-links to model them apart."
+        )
+
+
+def _identify(path: object) -> dict[str, str | None]:
+    """A folder's hash covers the names and contents of its files. Data from memory or a pipe has none."""
+    if not isinstance(path, Path):
+        return {"path": None, "sha256": None}
+    digest = None
+    if path.is_dir():
+        files = (file for file in sorted(path.rglob("*")) if file.is_file())
+        listing = "".join(f"{sha256(file)}  {file.relative_to(path).as_posix()}\n" for file in files)
+        digest = hashlib.sha256(os.fsencode(listing)).hexdigest()
+    elif path.is_file():
+        digest = sha256(path)
+    return {"path": str(path), "sha256": digest}
+
+
+def _write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
+    """Store the corpus and its tables, tell the user what they hold, and return the same for run.json."""
+    tagged = corpus.tagged
+    save_corpus(folder, corpus)
+    write_csv(corpus.dropped, folder / "dropped.csv")
+    words = word_table(corpus).sort_values(["language", "kind", "tokens"], ascending=[True, False, False])
+    columns = ["language", "kind", "word", "pos", "tokens", "modelled"] + ["linked"] * (len(tagged.languages) == 2)
+    write_csv(words[columns], folder / "vocabulary.csv")
+
+    read = np.bincount(tagged.community_of_document)
+    kept = np.bincount(tagged.community_of_document[corpus.document_is_modelled], minlength=len(read))
+    communities = pd.DataFrame(map(asdict, tagged.communities)).assign(documents=read, modelled=kept)
+    reasons = corpus.dropped["reason"].value_counts().to_dict()
+    sizes = words[words["modelled"]].groupby(["language", "kind"], sort=False, as_index=False).size()
+    log.info(
+        "Prepared %s of %s documents in %d %s, with a vocabulary of %s words.",
+        f"{kept.sum():,}",
+        f"{read.sum():,}",
+        len(read),
+        "community" if len(read) == 1 else "communities",
+        f"{sizes['size'].sum():,}",
+    )
+    if reasons:
+        log.info("Dropped, and listed in dropped.csv: %s.", "; ".join(f"{n:,} {why}" for why, n in reasons.items()))
+    return {
+        "communities": communities.to_dict("records"),
+        "vocabulary": sizes.to_dict("records"),
+        "dropped": reasons,
+        "coverage": _write_coverage(folder, corpus) if len(tagged.languages) == 2 else [],
+    }
+
+
+def _write_coverage(folder: Path, corpus: Corpus) -> list[dict[Any, Any]]:
+    table, unmatched = coverage(corpus), unmatched_words(corpus)
+    write_csv(table, folder / "coverage.csv")
+    write_csv(unmatched, folder / "unmatched_words.csv")
+    for language, rows in table.groupby("language"):
+        shares = " and ".join(f"{row.token_share:.0%} of {row.kind}-word tokens" for row in rows.itertuples())
+        commonest = ", ".join(unmatched["word"][unmatched["language"] == language].head(8))
+        log.info("%s: %s are linked.%s", language, shares, commonest and f" Commonest unmatched: {commonest}.")
+    return table.fillna(0).to_dict("records")
