@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from crossview.cli.behaviour import behaviour
 from crossview.errors import InputError
 
 app = typer.Typer(
@@ -14,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(behaviour, name="behaviour")
 
 
 def main() -> None:

@@ -1,0 +1,141 @@
+"""lme4's formulas: `y ~ a * b + (1 + b | participant) + (1 | item)`. formulaic parses all but the bars."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import formulaic
+import pandas as pd
+from formulaic.errors import FormulaicError
+from formulaic.transforms import TRANSFORMS
+
+from crossview.errors import InputError
+
+EXAMPLE = "y ~ a * b + (1 | participant)"
+_QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
+# A column's name: in backticks, or R's kind, with dots; not a string, a function or a keyword argument.
+_NAME = re.compile(rf"(?P<quoted>{_QUOTED})|%in%|(?<![\w.])(?P<bare>[^\W\d][\w.]*+)(?!\s*(?:\(|=(?!=)))")
+_CONSTANTS = {"TRUE": "True", "FALSE": "False", "True": "True", "False": "False"}
+
+
+def _relevel(values: pd.Series, ref: Any) -> Any:
+    levels = {str(level): level for level in values.astype("category").cat.categories}
+    if str(ref) not in levels:
+        raise InputError(f"'{values.name}' has no level '{ref}'. Its levels are: {', '.join(levels)}.")
+    return TRANSFORMS["C"](values, TRANSFORMS["contr"].treatment(levels[str(ref)]))
+
+
+# R's functions that formulaic lacks.
+FUNCTIONS = {"factor": TRANSFORMS["C"], "relevel": _relevel, "sqrt": TRANSFORMS["np"].sqrt}
+
+
+@dataclass(frozen=True)
+class RandomTerm:
+    """`(effects | groups)`. Several columns in `groups` mean their combinations."""
+
+    effects: formulaic.SimpleFormula
+    groups: tuple[str, ...]
+    correlated: bool
+
+
+@dataclass(frozen=True)
+class MixedFormula:
+    outcome: str
+    fixed: formulaic.SimpleFormula
+    random: tuple[RandomTerm, ...]
+    predictors: tuple[str, ...]  # the columns in fixed effects and random slopes
+    factors: frozenset[str]  # those that the formula wraps in factor()
+
+    @property
+    def columns(self) -> list[str]:
+        groups = (name for term in self.random for name in term.groups)
+        return list(dict.fromkeys([self.outcome, *self.predictors, *groups]))
+
+
+def parse_formula(text: str) -> MixedFormula:
+    """Parse a formula with at least one random term. `||`, `a/b` and `a:b` in those mean what they do in lme4."""
+    sides = _split(_NAME.sub(_spell_for_python, text.replace("as.factor(", "factor(").replace("^", "**")), "~")
+    if len(sides) != 2:
+        raise InputError(f'The formula needs one ~ and matching brackets, as in "{EXAMPLE}": {text}')
+    outcome = column_names(sides[0])
+    if [sides[0].strip("`")] != outcome:
+        raise InputError(f"The left of the formula must name one column with two values, not '{sides[0]}'.")
+    if re.search(r"\boffset\(", text):
+        raise InputError("offset() is not supported in formulas.")
+
+    fixed: list[str] = []
+    slopes: list[str] = []
+    random: list[RandomTerm] = []
+    for part in _split(sides[1], "+"):
+        part, *removed = _split(part, "-")
+        bars = _split(part[1:-1], "|") if part.startswith("(") and part.endswith(")") else []
+        if len(bars) == 2 or (len(bars) == 3 and not bars[1]):
+            slopes.append(bars[0])
+            for groups in _parse_terms(f"0 + {bars[-1]}", text):
+                names = tuple(term_columns(groups))
+                random.append(RandomTerm(_parse_terms(bars[0], text), names, correlated=len(bars) == 2))
+            part = "1" if removed else ""
+        if part or removed:
+            fixed.append(" - ".join([part, *removed]))
+    if not random or "|" in re.sub(_QUOTED, "", "".join(fixed)):
+        raise InputError(f'The formula needs random terms, each in its own brackets, as in "{EXAMPLE}".')
+
+    effects = " + ".join(fixed + slopes)
+    if outcome[0] in column_names(effects):
+        raise InputError(f"'{outcome[0]}' is on both sides of the formula.")
+    wrapped = re.findall(rf"\b(?:factor|relevel|C)\(\s*({_QUOTED}|\w+)\s*[,)]", effects)
+    return MixedFormula(
+        outcome[0],
+        _parse_terms(" + ".join(fixed) or "1", text),
+        tuple(random),
+        tuple(column_names(effects)),
+        frozenset(name.strip("`") for name in wrapped),
+    )
+
+
+def column_names(expression: str) -> list[str]:
+    """The columns that part of a formula names. formulaic's own list omits any called `scale`, `exp` and the like."""
+    names = (match["bare"] or match["quoted"] or "" for match in _NAME.finditer(expression))
+    return list(dict.fromkeys(name.strip("`") for name in names if name and not _is_constant(name)))
+
+
+def term_columns(term: Any) -> list[str]:
+    """The columns in one of formulaic's terms."""
+    return [name for factor in term.factors for name in _factor_columns(factor)]
+
+
+def _factor_columns(factor: Any) -> list[str]:
+    return [factor.expr] if factor.eval_method.value == "lookup" else column_names(factor.expr)
+
+
+def _is_constant(name: str) -> bool:
+    return name in _CONSTANTS or name.startswith(("contr.", "'", '"'))
+
+
+def _spell_for_python(match: re.Match) -> str:
+    name = match["bare"]
+    if name and "." in name and not _is_constant(name):
+        return f"`{name}`"
+    return _CONSTANTS.get(name, match[0])
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Split where `separator` stands outside brackets and quotes."""
+    parts, depth = [""], 0
+    for token in re.findall(rf"{_QUOTED}|.", text, re.DOTALL):
+        depth += (token == "(") - (token == ")")
+        if token == separator and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return [part.strip() for part in parts] if depth == 0 else []
+
+
+def _parse_terms(terms: str, whole: str) -> formulaic.SimpleFormula:
+    try:
+        parsed = formulaic.Formula(terms)
+    except (FormulaicError, SyntaxError) as error:
+        raise InputError(f'Cannot read the formula "{whole}": {str(error).splitlines()[0]}') from None
+    if not isinstance(parsed, formulaic.SimpleFormula) or not len(parsed):
+        raise InputError(f'Cannot read the formula "{whole}": one of its parts is empty or has too many bars.')
+    return parsed

@@ -1,0 +1,128 @@
+"""Wald tests of terms, and simple effects.
+
+`estimate` and `covariance` are those of the model's standardised columns, where the arithmetic is well conditioned.
+"""
+
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import formulaic
+import numpy as np
+import pandas as pd
+from formulaic.parser.types import Factor, Term
+from scipy.special import chdtrc, ndtr, ndtri
+
+from crossview.behavioural.design import independent_columns, model_matrix
+from crossview.behavioural.formula import term_columns
+from crossview.errors import InputError
+
+if TYPE_CHECKING:
+    from crossview.behavioural.model import MixedLogit
+
+# A number with more values than this is held at its mean and a standard deviation either side.
+MAX_LISTED_VALUES = 6
+
+
+def odds_table(estimate: np.ndarray, se: np.ndarray, alpha: float) -> pd.DataFrame:
+    """Log odds with their odds ratios, Wald intervals and p-values."""
+    margin, z = -ndtri(alpha / 2) * se, estimate / se
+    with np.errstate(over="ignore"):  # an intercept far outside the data, as at year 0
+        odds = np.exp([estimate, estimate - margin, estimate + margin])
+    columns = dict(zip(["odds_ratio", "lower", "upper"], odds, strict=True))
+    return pd.DataFrame({"estimate": estimate, "se": se, **columns, "z": z, "p": 2 * ndtr(-np.abs(z))})
+
+
+def term_tests(model: "MixedLogit", estimate: np.ndarray, covariance: np.ndarray, typ: int) -> pd.DataFrame:
+    """Each chi-square is the squared length of the whitened estimate along what a term adds to the others' span.
+
+    That equals car's hypothesis matrices, and plainly depends on spans alone, not on how factors are coded.
+    """
+    if typ not in (2, 3):
+        raise InputError(f"Wald tests are of type 2 or 3, not {typ}.")
+    matrix, spec = (model.all_columns, model.spec) if typ == 2 else _sum_coded(model)
+    coordinates = model.standard_exog.T @ matrix.to_numpy()
+    lengths = np.linalg.norm(coordinates, axis=0)
+    coordinates = coordinates / np.where(lengths > 0, lengths, 1)
+    whiten = np.linalg.inv(np.linalg.cholesky(covariance))
+    kept = set(independent_columns(coordinates))
+    terms = list(model.spec.terms)
+    # A term that was dropped whole has left the model, as in lme4.
+    columns = [own if kept.intersection(own) else [] for own in spec.term_indices.values()]
+
+    rows = []
+    for term, own in zip(terms, columns, strict=True):
+        if term.degree == 0 and typ == 2:
+            continue
+        others = [
+            index
+            for other, theirs in zip(terms, columns, strict=True)
+            if other != term and (typ == 3 or not set(term.factors) <= set(other.factors))
+            for index in theirs
+        ]
+        span = coordinates[:, others + own]
+        independent = independent_columns(span) if own else []
+        added = sum(index >= len(others) for index in independent)
+        chisq = np.nan
+        if added:
+            basis = np.linalg.qr(whiten @ span[:, independent]).Q[:, -added:]
+            chisq = np.sum((whiten @ estimate @ basis) ** 2)
+        name = ":".join(factor.expr for factor in term.factors) if term.degree else "Intercept"
+        rows.append((name, chisq, added, chdtrc(added, chisq)))
+    return pd.DataFrame(rows, columns=["term", "chisq", "df", "p"])
+
+
+def _sum_coded(model: "MixedLogit") -> tuple[pd.DataFrame, formulaic.ModelSpec]:
+    def recode(factor: Factor) -> Factor:
+        if factor not in model.spec.factor_contrasts:
+            return factor
+        values = f"`{factor.expr}`" if factor.eval_method is Factor.EvalMethod.LOOKUP else factor.expr
+        return Factor(f"C({values}, contr.sum)", eval_method="python")
+
+    terms = [Term(map(recode, term.factors)) for term in model.spec.terms]
+    return model_matrix(formulaic.Formula(terms), model.rows.table)
+
+
+def simple_effects(
+    model: "MixedLogit", estimate: np.ndarray, covariance: np.ndarray, of: str, within: str, step: float, alpha: float
+) -> pd.DataFrame:
+    """Differences between predictions on a grid: `effect, contrast, within, level`, then the odds table."""
+    table = model.fixed_table
+    if of == within or not {of, within} <= set(table.columns):
+        raise InputError(f"Simple effects need two of the fixed effects' columns: {', '.join(table.columns)}.")
+    # Columns that share no term with `of` cancel in the difference, so one value of them is enough.
+    partners = {name for term in model.spec.terms if of in term_columns(term) for name in term_columns(term)}
+    grid = {name: _typical_values(table[name])[: None if name in partners else 1] for name in table.columns}
+
+    def mean_row(value: Any, level: Any) -> np.ndarray:
+        values = {**grid, of: [value], within: [level]}
+        points = pd.DataFrame(product(*values.values()), columns=list(values)).astype(table.dtypes)
+        return model_matrix(model.spec, points)[0].to_numpy().mean(axis=0)
+
+    if table[of].dtype == "category":
+        first, *rest = table[of].cat.categories
+        contrasts = {f"{level} vs {first}": (first, level) for level in rest}
+    else:
+        contrasts = {f"rise of {step:g}": (table[of].mean() - step / 2, table[of].mean() + step / 2)}
+    labels = list(product(contrasts, _listed_values(table[within])))
+    rows = np.array([mean_row(contrasts[name][1], at) - mean_row(contrasts[name][0], at) for name, at in labels])
+
+    # A contrast that the data cannot estimate, as for an empty cell, is no combination of the data's rows.
+    lengths = np.linalg.norm(model.all_columns, axis=0).clip(1e-12)
+    coordinates, rows = model.standard_exog.T @ model.all_columns.to_numpy() / len(table) / lengths, rows / lengths
+    weights = np.linalg.lstsq(coordinates.T, rows.T)[0].T
+    weights[np.abs(weights @ coordinates - rows).max(axis=1) > 1e-6 * np.abs(rows).max(axis=1)] = np.nan
+    odds = odds_table(weights @ estimate, np.sqrt(np.einsum("ij,jk,ik->i", weights, covariance, weights)), alpha)
+    names = [(of, name, within, at if isinstance(at, str) else f"{at:.6g}") for name, at in labels]
+    return pd.DataFrame(names, columns=["effect", "contrast", "within", "level"]).join(odds)
+
+
+def _typical_values(column: pd.Series) -> list:
+    return list(column.cat.categories) if column.dtype == "category" else [column.mean()]
+
+
+def _listed_values(column: pd.Series) -> list:
+    if column.dtype == "category":
+        return list(column.cat.categories)
+    if column.nunique() <= MAX_LISTED_VALUES:
+        return sorted(column.unique())
+    return [column.mean() + side * column.std() for side in (-1, 0, 1)]
