@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ from crossview.reading.files import read_lines, suffix_of
 from crossview.reading.records import JSON_SUFFIXES, TABLE_SUFFIXES, is_delimited, json_records
 from crossview.reading.sources import require_language
 
-Dictionary = str | os.PathLike[str] | pd.DataFrame
+Dictionary: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _KEY = ["first", "second", "pos"]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from crossview.dictionaries.entries import ANY_POS, Entries, universal_pos
 from crossview.errors import InputError
-from crossview.reading.columns import column_key, to_label
+from crossview.reading.columns import column_key, list_columns, to_label
 from crossview.reading.files import read_lines, suffix_of
 from crossview.reading.grids import Row, delimited_rows, find_delimiter, workbook_rows
 from crossview.reading.languages import language_code
@@ -117,6 +117,9 @@ def _header(row: list[str], languages: tuple[str, str], is_first: bool) -> _Colu
         (one, first), (other, second) = list(codes.items())[:2]
         return _Columns((first, second), pos, action, (one, other))
     others = [at for at, key in enumerate(keys) if key and at not in (pos, action)]
-    if is_first and (pos is not None or action is not None) and len(others) > 1:
+    # "action" alone may be a word of the first pair.
+    if is_first and (pos is not None or (action is not None and len(others) > 1)):
+        if len(others) < 2:
+            raise InputError(f"A list of word pairs needs two columns of words, and this has: {list_columns(row)}.")
         return _Columns((others[0], others[1]), pos, action)
     return None

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from typing import IO, Any
 import charset_normalizer
 
 from crossview.errors import InputError
-from crossview.progress import log
+from crossview.reading.languages import code_pages
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
 # JSON may spend six characters on one.
@@ -26,7 +27,10 @@ UNCHECKED_BYTES = 64 << 20
 
 _BLOCK = 1 << 20
 _ENCODING_SAMPLE = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_UTF_8_LETTER = re.compile(rb"[\xc3\xd0\xd1][\x80-\xbf]|\xe2\x80")
+_UNFINISHED = re.compile(rb"[\x80-\xff]\Z|[\xd8-\xdb]")
+_ASCII = bytes(range(128))
 _COMPRESSED_SUFFIXES = {".gz", ".dz", ".bz2", ".xz"}
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -82,37 +86,55 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _encoding_sample(path: Path) -> bytes:
-    """The first whole lines that are not plain ASCII, which reads the same in nearly every encoding."""
+    """A stretch from where the file stops being plain ASCII, which reads the same in every code page."""
     with open_bytes(path) as stream:
-        while block := stream.read(_ENCODING_SAMPLE) + stream.readline(4 * MAX_LINE_CHARACTERS):
-            if b"\0" in block:
-                return block[:_ENCODING_SAMPLE]
-            if not block.isascii():
-                return block
+        while block := stream.read(_ENCODING_SAMPLE):
+            if block.isascii() and b"\0" not in block:
+                continue
+            start = len(block) - len(block.lstrip(_ASCII[1:]))
+            sample = bytearray(block[max(0, start - 64) // 4 * 4 :])
+            # A character cut in two, in UTF-8 or as a UTF-16 surrogate pair, would rule the right encoding out.
+            while len(sample) < _BLOCK and _UNFINISHED.search(sample[-2:]) and (more := stream.read(4)):
+                sample += more
+            return bytes(sample)
     return b""
 
 
-def text_blocks(path: Path) -> Iterator[str]:
-    """A file's text in pieces, with every line ending in a line feed and no byte-order mark."""
-    match = charset_normalizer.from_bytes(_encoding_sample(path), cp_isolation=_ENCODINGS).best()
+def _encoding(path: Path, language: str | None) -> str:
+    sample = _encoding_sample(path)
+    candidates = [*_UNICODE, *code_pages(language)]
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
+    # The library ranks by tidiness, and finds emoji untidy. Accents in another encoding are not valid UTF-8 by chance.
+    match = min(matches, key=lambda match: not (match.encoding == "utf_8" and match.multi_byte_usage), default=None)
     if match is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16, Windows-1252 or Windows-1251. Save it as UTF-8.")
-    if match.encoding.startswith("cp"):
-        log.debug("Reading %s as %s.", path, match.encoding)
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding=match.encoding) as text:
+        raise InputError(
+            f"{path} is not text in {', '.join(['UTF-8', 'UTF-16', *code_pages(language)])}. Save it as UTF-8."
+        )
+    if (
+        match.encoding not in _UNICODE
+        and len(_UTF_8_LETTER.findall(sample)) > len(sample.translate(None, _ASCII)) / 5 + 1
+    ):
+        raise InputError(f"{path} mixes UTF-8 with another encoding, or has damaged characters. Save it as UTF-8.")
+    return match.encoding
+
+
+def text_blocks(path: Path, language: str | None = None) -> Iterator[str]:
+    """A file's text in pieces, with every line ending in a line feed and no byte-order mark."""
+    encoding = _encoding(path, language)
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding=encoding) as text:
         try:
             for block in iter(partial(text.read, _BLOCK), ""):
                 # Files joined with `cat` have marks in the middle too.
                 yield block.replace("\ufeff", "")
         except UnicodeDecodeError as error:
-            place = error.object[max(0, error.start - 30) : error.end + 10].decode(match.encoding, "replace")
+            place = error.object[max(0, error.start - 30) : error.end + 10].decode(encoding, "replace")
             raise InputError(f"{path} mixes encodings, near {place!r}. Save it as UTF-8.") from None
 
 
-def line_blocks(path: Path) -> Iterator[list[str]]:
+def line_blocks(path: Path, language: str | None = None) -> Iterator[list[str]]:
     """A file's lines, without their endings, many at a time."""
     unfinished: list[str] = []
-    for block in text_blocks(path):
+    for block in text_blocks(path, language):
         *lines, rest = block.split("\n")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
@@ -128,14 +150,14 @@ def line_blocks(path: Path) -> Iterator[list[str]]:
         yield ["".join(unfinished)]
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    return chain.from_iterable(line_blocks(path))
+def read_lines(path: Path, language: str | None = None) -> Iterator[str]:
+    return chain.from_iterable(line_blocks(path, language))
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_text(path: Path, limit: int, language: str | None = None) -> str:
     """A whole file, refused as soon as it passes `limit` characters."""
     blocks, size = [], 0
-    for block in text_blocks(path):
+    for block in text_blocks(path, language):
         blocks.append(block)
         size += len(block)
         if size > limit:

@@ -14,11 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from crossview.errors import InputError
+from crossview.progress import log
 from crossview.reading.columns import column_key, to_label
 from crossview.reading.files import MAX_DOCUMENT_CHARACTERS, check_expansion, open_bytes, read_lines, suffix_of
 
 Row = Sequence[Any]
 _SAMPLE_ROWS = 60
+_RULES = {"-", "--", "---", "–", "—", "```"}
+_TOTALS = {"total", "totals", "grand total", "sum", "suma", "totales", "total general", "итого", "всего"}
 
 
 def _width(row: Row) -> int:
@@ -47,7 +50,10 @@ def _header_index(rows: Sequence[Row], expected: Collection[str]) -> int:
 
 
 def grid_records(rows: Iterable[Row], label: str, expected: Collection[str]) -> Iterator[dict[str, Any]]:
-    """A record for each row below the header. Titles above it, blank rows and repeats of it are passed over."""
+    """A record for each row below the header. Titles above it, blank rows and repeats of it are passed over.
+
+    So is a last row of totals, and a row that holds nothing but dashes or the fence of a pasted code block.
+    """
     rows = iter(rows)
     start = list(islice(rows, _SAMPLE_ROWS))
     if not start:
@@ -55,6 +61,10 @@ def grid_records(rows: Iterable[Row], label: str, expected: Collection[str]) -> 
     index = _header_index(start, expected)
     header = start[index][: _width(start[index])]
     names = _column_names(header)
+    keys = Counter(map(column_key, header))
+    if twice := [name for name in expected if keys[column_key(name)] > 1 and header.count(name) != 1]:
+        raise InputError(f"{label} has more than one column {twice[0]!r}. Rename all but one.")
+    total = None
     for number, row in enumerate(chain(start[index + 1 :], rows), index + 2):
         width = _width(row)
         if width > len(names):
@@ -62,8 +72,29 @@ def grid_records(rows: Iterable[Row], label: str, expected: Collection[str]) -> 
                 f"{label}, row {number}: {width} cells under {len(names)} column names. "
                 "Name every column, and put text that holds the separator in double quotes."
             )
-        if width and row[:width] != header:
-            yield dict(zip(names, row if len(row) >= len(names) else [*row, *[None] * len(names)], strict=False))
+        if not width or row[:width] == header:
+            continue
+        opening = next((cell for cell in row if cell not in (None, "")), None)
+        if isinstance(opening, str) and opening in _RULES and len(names) > 1 and _RULES.issuperset(filter(None, row)):
+            continue
+        if total:  # It was not the last row after all.
+            yield total
+            total = None
+        record = dict(zip(names, row if len(row) >= len(names) else [*row, *[None] * len(names)], strict=False))
+        if isinstance(opening, str) and len(opening) < 15 and _is_total(opening, row):
+            total = record
+        else:
+            yield record
+    if total:
+        log.warning("%s: the last row holds totals and is left out.", label)
+
+
+def _is_total(opening: str, row: Row) -> bool:
+    """Whether the row is the word "Total" beside numbers."""
+    if opening.strip(" :").lower() not in _TOTALS:
+        return False
+    rest = [to_label(cell) for cell in row if cell is not opening]
+    return any(rest) and not any(character.isalpha() for character in "".join(rest))
 
 
 def _column_names(header: Row) -> list[str]:
@@ -79,12 +110,12 @@ def _csv_reader(lines: Iterable[str], delimiter: str, **options: Any) -> Any:
     return csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, **options)
 
 
-def find_delimiter(path: Path, expected: Collection[str] = ()) -> str:
+def find_delimiter(path: Path, expected: Collection[str] = (), language: str | None = None) -> str:
     """The separator that shows the expected columns and gives rows of one length.
 
     csv.Sniffer counts characters instead, and is misled by titles and by the punctuation of running text.
     """
-    lines = list(islice(read_lines(path), 10 * _SAMPLE_ROWS))
+    lines = list(islice(read_lines(path, language), 10 * _SAMPLE_ROWS))
 
     def fit(delimiter: str) -> tuple[int, bool, float, int]:
         rows: list[Row] = []
@@ -99,15 +130,15 @@ def find_delimiter(path: Path, expected: Collection[str] = ()) -> str:
     return max("\t,;|" if suffix_of(path) != ".csv" else ",;\t|", key=fit)
 
 
-def delimited_rows(path: Path, delimiter: str) -> Iterator[Row]:
+def delimited_rows(path: Path, delimiter: str, language: str | None = None) -> Iterator[Row]:
     quoting: Any = csv.QUOTE_MINIMAL
     if delimiter == "\t":
         # Spreadsheets quote tab-separated text and scripts do not. There, a quotation mark is part of the text.
         try:
-            deque(_csv_reader(read_lines(path), delimiter, strict=True), maxlen=0)
+            deque(_csv_reader(read_lines(path, language), delimiter, strict=True), maxlen=0)
         except csv.Error:
             quoting = csv.QUOTE_NONE
-    reader = _csv_reader(read_lines(path), delimiter, strict=True, quoting=quoting)
+    reader = _csv_reader(read_lines(path, language), delimiter, strict=True, quoting=quoting)
     line = 0
     try:
         for row in reader:

@@ -17,6 +17,23 @@ _OWN_NAMES = {
     "pt": "português",
 }
 
+_CODE_PAGES = {
+    "cp1250": "bs cs hr hu pl ro sk sl",
+    "cp1251": "be bg mk ru uk",
+    "cp1253": "el",
+    "cp1254": "tr",
+    "cp1255": "he",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+}
+
+
+def code_pages(language: str | None) -> list[str]:
+    """The code pages in which Windows may have saved the language. A few words are too few to tell them apart by."""
+    if language is None:
+        return ["cp1252", "cp1251"]
+    return [page for page, languages in _CODE_PAGES.items() if language in languages.split()] or ["cp1252"]
+
 
 @cache
 def language_code(name: str) -> str | None:

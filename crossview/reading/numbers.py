@@ -1,5 +1,7 @@
 """Numbers as spreadsheets in different countries write them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -7,12 +9,25 @@ from crossview.errors import InputError
 from crossview.reading.columns import to_label
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-", "–", "—"}
+_SAMPLE_ROWS = 200
 _CURRENCY = r"[$€£₽¥]"
 
 
-def _written_with(decimal: str, thousands: str) -> str:
+def _written_with(decimal: str) -> str:
+    thousands = "," if decimal == "." else "."
     whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+"
     return rf"[+-]?(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+def decimal_mark(frame: pd.DataFrame) -> str | None:
+    """The decimal mark that a table's text cells show beyond doubt, if they show just one."""
+    shown = set()
+    for _, column in frame.head(_SAMPLE_ROWS).items():
+        cells = {cell for cell in column if isinstance(cell, str) and cell.lower() not in _MISSING}
+        fitting = [mark for mark in ".," if all(re.fullmatch(_written_with(mark), cell) for cell in cells)]
+        if len(fitting) == 1:
+            shown.update(fitting)
+    return shown.pop() if len(shown) == 1 else None
 
 
 def to_numbers(series: pd.Series) -> pd.Series:
@@ -45,8 +60,8 @@ def _parse(written: pd.Series, column: pd.Series) -> np.ndarray:
     text = written.str.replace("−", "-").str.replace(r"\s+", " ", regex=True)
     is_percent = text.str.endswith("%").to_numpy(bool)
     text = text.str.replace(rf"^(-?){_CURRENCY} ?| ?(?:{_CURRENCY}|%)$", r"\1", regex=True)
-    with_point = text.str.fullmatch(_written_with(".", ",")).to_numpy(bool)
-    with_comma = text.str.fullmatch(_written_with(",", ".")).to_numpy(bool)
+    with_point = text.str.fullmatch(_written_with(".")).to_numpy(bool)
+    with_comma = text.str.fullmatch(_written_with(",")).to_numpy(bool)
 
     def problem(which: np.ndarray, what: str) -> InputError:
         return InputError(f"Column {column.name!r} holds {written[which].iloc[0][:40]!r}, {what}")
@@ -59,14 +74,14 @@ def _parse(written: pd.Series, column: pd.Series) -> np.ndarray:
         raise problem(is_percent, "among numbers without %. Write them all in one way.")
     decimal = "." if with_point.all() else ","
     if with_point.all() and with_comma.all():
-        # Every mark has three digits after it. Semicolons between the cells are a sign of decimal commas.
-        semicolons = column.attrs.get("delimiter") == ";"
-        doubtful = text.str.contains("." if semicolons else ",", regex=False).to_numpy(bool)
-        if doubtful.any():
+        # Every mark has three digits after it, as in 1,200. The rest of the table may show what it means.
+        shown = column.attrs.get("decimal_mark")
+        decimal = shown or "."
+        doubtful = text.str.contains("." if decimal == "," else ",", regex=False).to_numpy(bool)
+        if doubtful.any() and shown != ".":
             raise problem(
                 doubtful, "where the mark could be decimal or separate thousands. Save it without separators."
             )
-        decimal = "," if semicolons else "."
     plain = text.str.replace(rf"[^0-9eE+\-{decimal}]", "", regex=True).str.replace(",", ".")
     numbers[written.index] = plain.to_numpy().astype(float) / np.where(is_percent, 100, 1)
     return numbers

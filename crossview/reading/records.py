@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -16,7 +16,7 @@ from crossview.reading.files import check_expansion, open_bytes, read_lines, rea
 from crossview.reading.grids import delimited_rows, find_delimiter, grid_records, workbook_rows
 
 Record = dict[str, Any]
-Table = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
+Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
 
 MAX_JSON_ARRAY_CHARACTERS = 500_000_000
 _BATCH_ROWS = 2048
@@ -38,8 +38,11 @@ def is_delimited(table: object) -> bool:
     return isinstance(table, str | os.PathLike) and suffix_of(Path(table)) in _DELIMITED
 
 
-def read_records(table: Table, expected: Collection[str] = ()) -> Iterator[Record]:
-    """Stream a table's rows. The `expected` column names help to find the header, separator and sheet."""
+def read_records(table: Table, expected: Collection[str] = (), language: str | None = None) -> Iterator[Record]:
+    """Stream a table's rows.
+
+    The `expected` column names help to find the header, separator and sheet, and `language` the encoding.
+    """
     if isinstance(table, pd.DataFrame):
         return _frame_records(table)
     if not isinstance(table, str | os.PathLike):
@@ -47,13 +50,15 @@ def read_records(table: Table, expected: Collection[str] = ()) -> Iterator[Recor
     path = Path(table).expanduser()
     suffix = suffix_of(path)
     if suffix in JSON_SUFFIXES:
-        return json_records(path)
+        return json_records(path, language)
     if suffix in _PARQUET:
         return _parquet_records(path)
     if suffix in WORKBOOK_SUFFIXES:
         return grid_records(workbook_rows(path, expected), str(path), expected)
     if suffix in _DELIMITED:
-        return grid_records(delimited_rows(path, find_delimiter(path, expected)), str(path), expected)
+        return grid_records(
+            delimited_rows(path, find_delimiter(path, expected, language), language), str(path), expected
+        )
     raise InputError(f"{path}: {suffix} files cannot be read. Save it as CSV, TSV, .xlsx, Parquet or JSON Lines.")
 
 
@@ -88,9 +93,9 @@ def _mend_emoji(text: str) -> str:
     return _ESCAPES.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
 
 
-def json_records(path: Path, holding: Collection[str] = ()) -> Iterator[Record]:
+def json_records(path: Path, language: str | None = None, holding: Collection[str] = ()) -> Iterator[Record]:
     """The objects of a JSON Lines file, or of one JSON array. With `holding`, other lines are not even parsed."""
-    lines = enumerate(read_lines(path), 1)
+    lines = enumerate(read_lines(path, language), 1)
     first = next((numbered for numbered in lines if numbered[1].strip()), None)
     if first is None:
         return
@@ -100,7 +105,7 @@ def json_records(path: Path, holding: Collection[str] = ()) -> Iterator[Record]:
     number = 1
     try:
         if is_array:
-            records = decoder.decode(_mend_emoji(read_text(path, MAX_JSON_ARRAY_CHARACTERS)))
+            records = decoder.decode(_mend_emoji(read_text(path, MAX_JSON_ARRAY_CHARACTERS, language)))
             if not all(isinstance(record, dict) for record in records):
                 raise InputError(f'{path} must be a list of objects such as {{"text": "…"}}.')
             yield from records

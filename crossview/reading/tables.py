@@ -9,7 +9,7 @@ import pandas as pd
 from crossview.errors import InputError
 from crossview.reading.columns import match_column, missing_column
 from crossview.reading.grids import find_delimiter
-from crossview.reading.numbers import to_numbers
+from crossview.reading.numbers import decimal_mark, to_numbers
 from crossview.reading.records import Table, is_delimited, label_of, read_records
 
 __all__ = ["find_column", "read_table", "to_numbers"]
@@ -32,8 +32,9 @@ def read_table(table: Table, required: Collection[str] = (), *, expected: Collec
         # Without `object`, one empty cell would round a column of 18-digit ids to floats.
         frame = pd.DataFrame(list(read_records(table, names)), dtype=object)
         frame = pd.DataFrame({name: _tidy(column) for name, column in frame.items()})
-        if is_delimited(table):
-            frame.attrs["delimiter"] = find_delimiter(Path(str(table)).expanduser(), names)
+    # Spreadsheets put semicolons between the cells where the decimal mark is a comma.
+    semicolons = is_delimited(table) and find_delimiter(Path(str(table)).expanduser(), names) == ";"
+    frame.attrs["decimal_mark"] = decimal_mark(frame) or ("," if semicolons else None)
     if frame.empty:
         raise InputError(f"{label_of(table)} has no rows of data.")
     return frame.rename(columns={find_column(frame, name, label_of(table)): name for name in required})

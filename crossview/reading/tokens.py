@@ -1,8 +1,8 @@
-"""Tokens that come with the input, tagged already."""
+"""A document, and the tokens that come with it if the input is tagged already."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from crossview.reading.words import normalise_word
-
-if TYPE_CHECKING:
-    from crossview.reading.documents import Document
 
 UNKNOWN_POS = "X"
 _KINDS = ("topic", "perspective")
@@ -29,6 +26,17 @@ class TaggedToken(NamedTuple):
     offset: int
     length: int
     kind: str | None = None
+
+
+class Document(NamedTuple):
+    """One document. `tokens` is None unless the input came tagged, and `columns` holds the row's other fields."""
+
+    id: str
+    community: str
+    language: str
+    text: str
+    columns: dict[str, Any]
+    tokens: Sequence[TaggedToken] | None = None
 
 
 class ReadyWords(Sequence[TaggedToken]):
@@ -67,7 +75,7 @@ class FlatTokens(NamedTuple):
     tokens_in_document: NDArray[np.int64]
 
 
-def flatten_tokens(documents: Sequence["Document"]) -> FlatTokens:
+def flatten_tokens(documents: Sequence[Document]) -> FlatTokens:
     """The documents' tokens as flat arrays. `kind` is empty where the tag decides."""
     token_lists = [document.tokens or () for document in documents]
     ready = [tokens for tokens in token_lists if type(tokens) is ReadyWords]
