@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from crossview.cli.associations import associations
 from crossview.cli.behaviour import behaviour
 from crossview.errors import InputError
 
@@ -16,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(behaviour, name="behaviour")
+app.command()(associations)
 
 
 def main() -> None:
