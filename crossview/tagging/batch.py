@@ -1,9 +1,13 @@
-"""Tagged texts as flat arrays."""
+"""Tagged texts as flat arrays, and what is done alike to every tagger's output."""
 
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from crossview.tagging.auxiliaries import AUXILIARIES
 
 # Lengths are stored in a byte, and nothing this long is a word.
 LONGEST_WORD = 100
@@ -25,3 +29,85 @@ class TaggedBatch:
     offset_of_token: NDArray[np.int32]
     length_of_token: NDArray[np.uint8]
     tokens_in_text: NDArray[np.int64]
+
+
+class TaggedText(NamedTuple):
+    """Every token that a tagger found in some texts. `words` may hold repeats and entries that no token uses."""
+
+    words: Sequence[tuple[str, str]]
+    word: NDArray[np.int64]
+    text: NDArray[np.int64]
+    offset: NDArray[np.int64]
+    length: NDArray[np.int64]
+
+
+Engine = Callable[[Sequence[str]], TaggedText]
+
+
+class _Piece(NamedTuple):
+    text: int
+    start: int
+    end: int
+
+
+def tag_in_pieces(
+    engine: Engine, texts: Sequence[str], language: str, wanted: Container[str], at_once: int
+) -> TaggedBatch:
+    """Run a tagger on about `at_once` characters at a time, so that a book needs no more memory than an article."""
+    index: dict[tuple[str, str], int] = {}
+    columns = [np.empty((4, 0), np.int32)]
+    for pieces in _group_pieces(texts, at_once):
+        found = engine([texts[text][start:end] for text, start, end in pieces])
+        number = np.full(len(found.words), -1)
+        fits = found.length <= LONGEST_WORD
+        used = np.flatnonzero(np.bincount(found.word[fits]))
+        words = _settle_words([found.words[row] for row in used.tolist()], language, wanted)
+        number[used] = [index.setdefault(word, len(index)) if word else -1 for word in words]
+        word = number[found.word]
+        kept = (word >= 0) & fits
+        text, start, _ = np.array(pieces)[found.text[kept]].T
+        columns.append(np.array([word[kept], text, start + found.offset[kept], found.length[kept]], np.int32))
+    word, text, offset, length = np.concatenate(columns, axis=1)
+    in_order = sorted(index)
+    rank = np.argsort([index[word] for word in in_order]).astype(np.int32)
+    return TaggedBatch(
+        in_order, rank[word], offset.copy(), length.astype(np.uint8), np.bincount(text, minlength=len(texts))
+    )
+
+
+def _settle_words(
+    words: Sequence[tuple[str, str]], language: str, wanted: Container[str]
+) -> Iterator[tuple[str, str] | None]:
+    """Each word as it is kept, or None. Symbols and initials are not words, whatever a tagger calls them."""
+    auxiliaries = AUXILIARIES.get(language, frozenset())
+    for lemma, pos in words:
+        if lemma in auxiliaries and pos in ("VERB", "ADJ"):
+            pos = "AUX"
+        is_word = lemma.isalpha() or any(map(str.isalpha, lemma))
+        is_initial = len(lemma) == 1 and lemma.islower() and (pos == "PROPN" or (pos == "NOUN" and lemma.isascii()))
+        yield (lemma, pos) if pos in wanted and is_word and not is_initial else None
+
+
+def _group_pieces(texts: Sequence[str], at_once: int) -> Iterator[list[_Piece]]:
+    group: list[_Piece] = []
+    size = 0
+    for number, text in enumerate(texts):
+        start = 0
+        while start < len(text):
+            end = _piece_end(text, start, start + at_once)
+            if group and size + end - start > at_once:
+                yield group
+                group, size = [], 0
+            group.append(_Piece(number, start, end))
+            size += end - start
+            start = end
+    if group:
+        yield group
+
+
+def _piece_end(text: str, start: int, limit: int) -> int:
+    """The best place to cut before `limit`: after a paragraph, else a sentence, else a word."""
+    if limit >= len(text):
+        return len(text)
+    cuts = (text.rfind(gap, (start + limit) // 2, limit) for gap in ("\n\n", ". ", "。", "\n", " "))
+    return next((cut + 1 for cut in cuts if cut >= 0), limit)

@@ -1,7 +1,70 @@
 """Is a source's text in the language that the user said?"""
 
+from collections import Counter
 from collections.abc import Sequence
+
+import regex
+
+from crossview.errors import InputError
+from crossview.reading import normalise_word
+
+_COMMONEST_WORDS = {
+    "en": "the of and to in is that for it with was on you this are be have at not i my we",
+    "es": "de la que el en y a los se del las un por con no una su para es al lo como más pero",
+    "ru": "и в не на что с я он как а это по но из к у за от о для все так его же",
+    "de": "der die und in den von zu das mit sich des auf für ist im dem nicht ein eine ich es auch",
+    "fr": "de la le et les des en un du une que est pour qui dans par pas au sur il je à l d",
+    "it": "di e il la che in a per un del non è le si con una i della da sono al nel",
+    "nl": "de van een het en in is dat op te zijn met voor niet die aan er ik ook",
+    "pt": "de a o que e do da em um para com não uma os no se na por mais as dos é ao",
+    "uk": "і в у не на що з я він як а це та до але за від про для й його",
+}
+_MARKERS = {language: frozenset(words.split()) for language, words in _COMMONEST_WORDS.items()}
+_SCRIPT = dict.fromkeys(_MARKERS, "Latin") | {"ru": "Cyrillic", "uk": "Cyrillic"}
+_FEWEST_WORDS = 100
+_MOST_TEXTS = 400
+_SAMPLE_CHARACTERS = 100_000
 
 
 def check_language(texts: Sequence[str], language: str, source: str) -> None:
-    """Raise InputError if the texts are plainly in another language."""
+    """Raise InputError if the texts are plainly in another language.
+
+    It looks at a sample, and lets doubtful cases pass: under a hundred words, mixed languages, lists of keywords.
+    """
+    sampled = texts[:: len(texts) // _MOST_TEXTS + 1]
+    sample = " ".join(text[: _SAMPLE_CHARACTERS // len(sampled)] for text in sampled)
+    words = Counter(
+        regex.findall(r"[\p{L}\p{M}]+", normalise_word(regex.sub(r"(?:https?:|www\.|[@#])\S*", "", sample)))
+    )
+    if words.total() < _FEWEST_WORDS:
+        return
+    found = max(_MARKERS, key=lambda other: _share(words, _MARKERS[other]))
+    if found != language and _is_plainly(words, found, language):
+        raise InputError(
+            f"The text of {source} looks like {found}, not {language}. "
+            "Check each source's language: are two of them swapped?"
+        )
+    script = _SCRIPT.get(language)
+    if script and _share(words, frozenset(filter(regex.compile(rf"\p{{{script}}}").match, words))) < 0.05:
+        raise InputError(f"The text of {source} is not in {language}: hardly any of it is in {script} letters.")
+
+
+def _is_plainly(words: Counter[str], found: str, stated: str) -> bool:
+    if stated in _MARKERS:
+        theirs, ours = _MARKERS[found] - _MARKERS[stated], _MARKERS[stated] - _MARKERS[found]
+        varied = len(theirs & words.keys()) >= 5
+        return varied and _share(words, theirs) > max(0.06, 10 * _share(words, ours))
+    if _share(words, _MARKERS[found]) < 0.15:
+        return False
+    # Neighbouring languages share their short words, so ask the full word lists, which take a second to load.
+    from simplemma import is_known
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    if stated not in SUPPORTED_LANGUAGES:
+        return False
+    ours, theirs = (frozenset(word for word in words if is_known(word, language)) for language in (stated, found))
+    return _share(words, theirs - ours) > max(0.2, 10 * _share(words, ours - theirs))
+
+
+def _share(words: Counter[str], among: frozenset[str]) -> float:
+    return sum(words[word] for word in among) / words.total()

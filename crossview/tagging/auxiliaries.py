@@ -1,0 +1,25 @@
+"""Lemmas that count as auxiliaries wherever they stand.
+
+Treebanks disagree about copulas and modals: `can` is an auxiliary and `мочь` a verb. Left so, the modal would look
+like a word that only one community uses. English `have` and `do` are not listed, because they are also the main
+verbs that translate `tener` and `hacer`; the taggers tell the two uses apart.
+"""
+
+_LISTS = {
+    "ca": "ser ésser estar haver poder",
+    "cs": "být moci moct muset",
+    "da": "være have blive kunne skulle ville måtte",
+    "de": "sein haben werden können müssen sollen dürfen wollen mögen",
+    "en": "be",
+    "es": "ser estar haber poder deber",
+    "fr": "être avoir pouvoir devoir",
+    "it": "essere avere stare potere dovere",
+    "nl": "zijn hebben worden zullen kunnen moeten mogen",
+    "pl": "być móc musieć",
+    "pt": "ser estar ter haver poder dever",
+    "ro": "fi avea putea trebui",
+    "ru": "быть мочь смочь должен",
+    "sv": "vara ha bli kunna skola måste",
+    "uk": "бути могти",
+}
+AUXILIARIES = {language: frozenset(lemmas.split()) for language, lemmas in _LISTS.items()}

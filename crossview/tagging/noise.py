@@ -1,0 +1,56 @@
+"""Stretches of raw text that are not words, for both taggers."""
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from crossview.reading import normalise_word
+
+# Repeats are bounded so that a long run without spaces still takes linear time.
+LINK = r"(?i:https?:/|www\.)\S*|(?:[\w-]{1,40}\.){1,4}(?:(?:com|org|net|gov|edu)\b(?:/\S*)?|[a-z]{2}/\S+)"
+STAMP = r"\p{L}{1,40}:\d\d?/\d\d?/\d{2,4}|\d\d?:\d\dh(?!\p{Ll})"  # Actualizado:27/03/2015 10:34hEl
+MARKUP = r"&(?:[a-z]{2,6}|#\d{2,6});|</?[a-z]{1,6}/?>|\bRT\b"
+IGNORED = f"{LINK}|{STAMP}|{MARKUP}"
+
+CONTRACTION = r"(?i:s|t|d|m|re|ve|ll)\b"
+HANDLE = r"[\w.+-]{0,40}@\w+(?:\.\w+){0,4}"
+DAMAGED = rf"\p{{L}}{{0,40}}(?:[?\ufffd]{{1,3}}(?!{CONTRACTION})\p{{Ll}}+){{1,9}}"  # Sch?uble, ?ireann
+# These fill a name's place in the sentence, so they inform their neighbours' tags, but are not kept.
+PLACEHOLDER = f"{HANDLE}|{DAMAGED}"
+
+LOST_APOSTROPHE = rf"(?<=\p{{L}})[?\ufffd](?={CONTRACTION})"  # don?t
+# Where a heading ran into the text (`ComentarEl`). Names such as YouTube and WhatsApp change case sooner.
+SEAM = r"(?=\p{Lu})(?<=\p{Ll}{5}|\b\p{Ll}{3,4})(?<!#\w{1,60})"
+INVISIBLE = "\u00ad\u2060\ufeff"
+
+_REPAIRS = regex.compile(
+    rf"(?P<name>{PLACEHOLDER})|(?P<apostrophe>{LOST_APOSTROPHE})|(?P<marked>\p{{L}}[\p{{Mn}}{INVISIBLE}]+)"
+    rf"|(?:\s|{IGNORED}|[#\p{{So}}\p{{Cs}}\p{{Emoji_Modifier}}\ufe0f\u200b\ufeff]){{2,}}"
+    rf"|{IGNORED}|[#\p{{So}}\p{{Cs}}]|[^\S ]|{SEAM}"
+)
+
+
+def clean_text(text: str) -> tuple[str, NDArray[np.int64], NDArray[np.int64]]:
+    """Remove noise and compose accents, for a tagger that has its own tokeniser.
+
+    Returns:
+        The clean text, and for each of its characters where it starts and ends in `text`.
+    """
+    pieces, starts, ends = [], [], []
+    done = 0
+    for match in [*_REPAIRS.finditer(text), None]:
+        start, end = match.span() if match else (len(text), len(text))
+        repair = _repair(match) if match else ""
+        pieces += [text[done:start], repair]
+        starts += [np.arange(done, start), np.full(len(repair), start)]
+        ends += [np.arange(done, start) + 1, np.full(len(repair), end)]
+        done = end
+    return "".join(pieces), np.concatenate(starts), np.concatenate(ends)
+
+
+def _repair(match: regex.Match[str]) -> str:
+    if match.lastgroup == "marked":
+        letter = normalise_word(match[0])
+        return letter.upper() if match[0][0].isupper() else letter
+    # A lone capital is never kept as a word.
+    return {"name": "X", "apostrophe": "'"}.get(match.lastgroup or "", " ")

@@ -1,0 +1,93 @@
+"""Tagging with an installed spaCy pipeline."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crossview.errors import InputError
+from crossview.reading import normalise_word
+from crossview.tagging.batch import TaggedText
+from crossview.tagging.noise import clean_text
+
+_SIZES_BY_PREFERENCE = ("lg", "md", "sm")
+_UNUSED_COMPONENTS = ["ner", "entity_ruler", "entity_linker", "senter", "textcat", "textcat_multilabel", "spancat"]
+
+
+def installed_pipeline(language: str) -> str | None:
+    """The language's best installed general pipeline, found without the seconds that importing spaCy takes."""
+    names = [point.name for point in entry_points(group="spacy_models")] if find_spec("spacy") else []
+    general = sorted(name for name in names if name.startswith((f"{language}_core_", f"{language}_dep_")))
+    preferred = [name for size in _SIZES_BY_PREFERENCE for name in general if name.endswith(size)]
+    return next(iter(preferred + general), None)
+
+
+def describe_pipeline(pipeline: str, language: str) -> dict[str, str]:
+    """Name and versions, for the run's record. Refuses a pipeline that cannot tag this language."""
+    nlp = _load(pipeline)
+    if nlp.lang != language and {nlp.lang, language} != {"nb", "no"}:
+        raise InputError(f"The spaCy pipeline {pipeline} is for {nlp.lang}, but was given for {language}.")
+    probe = nlp("a")
+    if not (probe.has_annotation("POS") or probe.has_annotation("TAG")):
+        raise InputError(f"The spaCy pipeline {pipeline} does not tag parts of speech.")
+    from spacy import __version__
+
+    return {
+        "tagger": "spacy",
+        "pipeline": f"{nlp.lang}_{nlp.meta['name']}",
+        "version": nlp.meta["version"],
+        "spacy": __version__,
+        # Retraining seldom changes a pipeline's name or version, but it changes the scores in this file.
+        "digest": hashlib.sha256((Path(nlp.path) / "meta.json").read_bytes()).hexdigest()[:12],
+    }
+
+
+def tag_with_pipeline(pipeline: str, texts: Sequence[str]) -> TaggedText:
+    """Tag cleaned copies of the texts, and give each token's place in the original."""
+    nlp = _load(pipeline)
+    cleaned = [clean_text(text) for text in texts]
+    keys, places = [], []
+    for number, (doc, (_, starts, ends)) in enumerate(
+        zip(nlp.pipe(text for text, _, _ in cleaned), cleaned, strict=True)
+    ):
+        table = doc.to_array(["LEMMA", "ORTH", "POS", "IDX", "LENGTH"]).reshape(-1, 5)
+        first, length = table[:, 3:].astype(np.int64).T
+        keys.append(table[:, :3])
+        places.append([np.full(len(doc), number), starts[first], ends[first + length - 1] - starts[first]])
+    distinct, word = np.unique(np.concatenate(keys), axis=0, return_inverse=True)
+    strings = nlp.vocab.strings
+    words = [_word(strings[lemma], strings[form], strings[pos], nlp.lang) for lemma, form, pos in distinct.tolist()]
+    return TaggedText(words, word.ravel(), *np.concatenate(places, axis=1))
+
+
+def _word(lemma: str, form: str, pos: str, language: str) -> tuple[str, str]:
+    if not lemma or (pos == "PROPN" and language in ("en", "es")):
+        lemma = form
+    if " " not in form:
+        lemma = lemma.partition(" ")[0]  # Spanish pipelines append clitics: `hacerlo` gives `hacer él`.
+    return normalise_word(lemma.replace(".", "").strip("-'\"")), pos
+
+
+@cache
+def _load(pipeline: str) -> Any:
+    try:
+        import spacy
+    except ImportError:
+        raise InputError(
+            "spaCy is not installed: install crossview's `spacy` extra, or use --tagger builtin."
+        ) from None
+    try:
+        nlp = spacy.load(pipeline, exclude=_UNUSED_COMPONENTS)
+    except (OSError, ValueError, ImportError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"spaCy cannot load the pipeline {pipeline}: {cause}") from None
+    # The parser doubles the time. The English pipelines need it, to tell auxiliaries from main verbs.
+    rules = nlp.get_pipe("attribute_ruler").patterns if nlp.has_pipe("attribute_ruler") else []
+    if nlp.has_pipe("parser") and not any("POS" in rule["attrs"] and "DEP" in str(rule["patterns"]) for rule in rules):
+        nlp.remove_pipe("parser")
+    return nlp
