@@ -103,7 +103,7 @@ def prepare(
     _check_dictionaries(listed + corrected, {source.language for source in parsed if source.language}, no_links)
 
     run = Run(output)
-    record: dict[str, Any] = {}
+    record: dict[str, Any] = {"preset": preset}
     with run.stage("prepare", record, overwrite) as folder:
         intake = Intake(read_documents(parsed, group_by, text_column), kinds)
         _check_dictionaries(listed + corrected, set(intake.languages), no_links)
@@ -124,7 +124,6 @@ def prepare(
         corpus = build_corpus(tagged, pairs, settings, cluster=cluster)
 
         record["settings"] = {
-            "preset": preset,
             "by": by,
             "text_column": text_column,
             "group_by": group_by,

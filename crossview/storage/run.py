@@ -104,6 +104,14 @@ class Run(os.PathLike[str]):
         """
         return self._folder.private / "checkpoints" / stage
 
+    def refuse_to_lose_model(self, overwrite: bool) -> None:
+        """`stage` checks this itself; call it first if long work comes before the stage."""
+        if self.has("train") and not overwrite:
+            raise InputError(
+                f"{self.path} holds a trained model, which this would replace. "
+                "Add --overwrite, or choose another folder."
+            )
+
     @contextmanager
     def stage(self, name: str, record: Mapping[str, Any] | None = None, overwrite: bool = False) -> Iterator[Path]:
         """Lock the run and yield a folder for the stage's files.
@@ -119,11 +127,8 @@ class Run(os.PathLike[str]):
             candidates = {name, "train", "compare", "check", *stages}
             replaced = [stage for stage in sorted(candidates) if name in _lineage(stage)]
             replaced.sort(key=lambda stage: -len(_lineage(stage)))
-            if "train" in replaced and "train" in stages and not overwrite:
-                raise InputError(
-                    f"{self.path} holds a trained model, which this would replace. "
-                    "Add --overwrite, or choose another folder."
-                )
+            if "train" in replaced:
+                self.refuse_to_lose_model(overwrite)
             yield folder
             for stage, files in self._loaded.items():
                 if stage not in replaced and stages.get(stage, {}).get("files") != files:
