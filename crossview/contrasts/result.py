@@ -5,7 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from crossview.errors import InputError
+
 FINDING_LEVEL = 0.05
+TESTS = ("documents", "paper")
 
 CONTRAST_COLUMNS = [
     *("topic", "community", "versus", "test", "kind", "word", "pos", "translations", "log2_ratio", "p", "q"),
@@ -17,6 +20,11 @@ GROUP_PAIR_COLUMNS = [
 ]
 NO_COUNTERPART_COLUMNS = ["topic", "community", "word", "pos", "count", "topic_share", "word_rows"]
 ONE_SIDED_COLUMNS = ["topic", "community", "versus", "share", "versus_share", "reason"]
+
+
+def check_test(test: str) -> None:
+    if test not in TESTS:
+        raise InputError(f"There is no test {test!r}. Choose from: {', '.join(TESTS)}.")
 
 
 @dataclass(frozen=True, repr=False)

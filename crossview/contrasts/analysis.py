@@ -1,0 +1,199 @@
+"""The whole analysis of a trained model."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from crossview.contrasts.communities import Sample, read_samples
+from crossview.contrasts.comparison import Comparison
+from crossview.contrasts.findings import benjamini_hochberg, classify, in_reading_order, withdraw_contradictions
+from crossview.contrasts.groups import Groups, compare_groups, group_terms, read_groups
+from crossview.contrasts.methods import describe_methods
+from crossview.contrasts.paper_test import paired_terms
+from crossview.contrasts.regression import Regression
+from crossview.contrasts.result import CONTRAST_COLUMNS, FINDING_LEVEL, NO_COUNTERPART_COLUMNS, Contrasts, check_test
+from crossview.contrasts.terms import MIN_TOKENS, Terms, translation_matrix, word_terms
+from crossview.corpus.prepared import Corpus
+from crossview.errors import InputError
+from crossview.parallel import Workers
+from crossview.progress import log, progress_bar
+from crossview.training.model import Chain, Model
+
+MAX_PAIRS = 2000
+Pair = tuple[int, int]
+
+
+def find_contrasts(
+    model: Model,
+    *,
+    test: str = "documents",
+    pairs: Iterable[Sequence[str]] | None = None,
+    groups: Groups | None = None,
+    stop_words: Collection[str] = (),
+    threads: int | None = None,
+) -> Contrasts:
+    """Test every perspective word in every shared topic, between every two communities.
+
+    Args:
+        test: `documents`, or `paper` for the published test, which gives many false findings.
+        pairs: Compare only these pairs of communities, each as two names or as `"A,B"`.
+        groups: Words to test together: a file or DataFrame with `group, word` and optionally `language, pos`,
+            or a mapping from each group's name to its words.
+        stop_words: Lemmas that are not tested.
+
+    Example:
+        >>> result = find_contrasts(model, groups={"motion": ["rise", "fall", "subir", "caer"]})
+        >>> result.findings.query("kind == 'topic'")
+    """
+    check_test(test)
+    corpus, words = model.corpus, model.corpus.tagged.words
+    chosen = choose_pairs(corpus, pairs)
+    listed = None if groups is None else read_groups(groups, corpus)
+    samples = read_samples(corpus, {community for pair in chosen for community in pair})
+    testable = ((words["kind"] == "perspective") & ~words["word"].isin(list(stop_words))).to_numpy()
+    make_terms = paired_terms if test == "paper" else word_terms
+
+    def terms_of(pair: Pair) -> list[Terms]:
+        """The pair's words and its groups."""
+        sides = (samples[pair[0]], samples[pair[1]])
+        single = make_terms(corpus, *sides, testable)
+        return [single, single.take(np.arange(0)) if listed is None else group_terms(corpus, listed, *sides)]
+
+    terms = {pair: terms_of(pair) for pair in chosen}
+
+    def comparisons(chain: Chain) -> Iterator[Comparison]:
+        sides = dict(zip(samples, pool.map(lambda g: Regression(samples[g], chain.mixtures), samples), strict=True))
+        for first, second in chosen:
+            yield Comparison(chain, (sides[first], sides[second]), words, terms[first, second][0], test)
+            advance(1)
+
+    with (
+        threadpool_limits(1),
+        ThreadPoolExecutor(Workers(threads).cores) as pool,
+        progress_bar("Testing contrasts", len(model.chains) * len(chosen)) as advance,
+    ):
+        tables, one_sided = _test_reported(comparisons(model.reported), terms.values(), pool)
+        for chain, topic_in_chain in zip(model.chains[1:], _matching_topics(model), strict=True):
+            for pair, (comparison, families) in enumerate(zip(comparisons(chain), terms.values(), strict=True)):
+                for table, family in zip(tables, families, strict=True):
+                    rows = table[table["pair"] == pair]
+                    agrees = _agrees(rows, topic_in_chain, comparison.cells(family, pool))
+                    table.loc[rows.index, "chains_agreeing"] += agrees.astype(int)
+
+    table, group_table = tables
+    if test == "documents":
+        table = withdraw_contradictions(table, translation_matrix(corpus))
+    if table.empty:
+        log.warning("No word has enough evidence for a test. Train with fewer topics, or on more documents.")
+    found = table["kind"][table["q"] <= FINDING_LEVEL]
+    summary = {
+        "test": test,
+        "pairs": [[samples[community].name for community in pair] for pair in chosen],
+        "clustered": test == "documents" and any(sample.clustered for sample in samples.values()),
+        "chains": len(model.chains),
+        "tests": len(table),
+        "topic_findings": int((found == "topic").sum()),
+        "overall_findings": int((found == "overall").sum()),
+    }
+    translated = {g for pair in chosen for g in pair if samples[pair[0]].language != samples[pair[1]].language}
+    return Contrasts(
+        table=in_reading_order(table)[CONTRAST_COLUMNS],
+        groups=in_reading_order(group_table)[CONTRAST_COLUMNS],
+        group_pairs=compare_groups(group_table),
+        no_counterpart=_no_counterpart(model, [samples[community] for community in sorted(translated)], testable),
+        one_sided_topics=one_sided,
+        summary=summary | {"methods": describe_methods(summary, bool(translated))},
+    )
+
+
+def choose_pairs(corpus: Corpus, pairs: Iterable[Sequence[str]] | None) -> list[Pair]:
+    """The named pairs of communities as numbers, or else all pairs."""
+    names = [community.name for community in corpus.tagged.communities]
+    if len(names) < 2:
+        raise InputError("Contrasts need two communities. Give two sources, or divide one with --by COLUMN.")
+    named = [_split(pair, names) if isinstance(pair, str) else tuple(pair) for pair in pairs or ()]
+    for pair in named:
+        if len(pair) != 2 or pair[0] == pair[1] or not set(pair) <= set(names):
+            raise InputError(f"Cannot compare {','.join(map(str, pair))}: a pair is A,B, two of {', '.join(names)}.")
+    numbered = {tuple(sorted(map(names.index, pair))) for pair in named or combinations(names, 2)}
+    if len(numbered) > MAX_PAIRS:
+        raise InputError(f"{len(numbered):,} pairs of communities are over the limit of {MAX_PAIRS:,}. Use --pair.")
+    return sorted((first, second) for first, second in numbered)
+
+
+def _split(pair: str, names: list[str]) -> tuple[str, ...]:
+    """The two names in `A,B`, which may hold commas themselves."""
+    cuts = [(pair[:at].strip(), pair[at + 1 :].strip()) for at, character in enumerate(pair) if character == ","]
+    return next((cut for cut in cuts if set(cut) <= set(names)), (pair,))
+
+
+def _test_reported(
+    comparisons: Iterable[Comparison], terms: Iterable[list[Terms]], pool: Executor
+) -> tuple[list[pd.DataFrame], pd.DataFrame]:
+    """The corrected tables of words and of groups, and the topics that were not compared."""
+    rows, one_sided = [], []
+    for pair, (comparison, families) in enumerate(zip(comparisons, terms, strict=True)):
+        rows.append([comparison.rows(family, pool).assign(pair=pair) for family in families])
+        one_sided.append(comparison.one_sided_topics())
+    tables = []
+    for parts in zip(*rows, strict=True):
+        table = _stack(parts)
+        if comparison.test == "paper":
+            table = table.assign(kind="topic", p=table["p_rate"], q=benjamini_hochberg(table["p_rate"].to_numpy()))
+        else:
+            table = classify(table)
+        tables.append(table.assign(chains_agreeing=(table["p"] <= FINDING_LEVEL).astype(int)))
+    return tables, _stack(one_sided)
+
+
+def _stack(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+
+
+def _matching_topics(model: Model) -> list[NDArray[np.int64]]:
+    """For each other chain, its topic that matches each reported one."""
+    if len(model.chains) == 1:
+        return []
+    from crossview.diagnostics import align_topics
+
+    return list(align_topics(model))[1:]
+
+
+def _agrees(rows: pd.DataFrame, topic_in_chain: NDArray[np.int64], cells: pd.DataFrame) -> NDArray[np.bool_]:
+    """Whether another chain's cells pass each row's tests, uncorrected and in the row's direction."""
+    wanted = pd.DataFrame({"term": rows["term"], "topic": topic_in_chain[rows["topic"].to_numpy(int)]})
+    other = wanted.merge(cells, how="left", on=["term", "topic"])
+    sign = 1 - 2 * rows["side"].to_numpy()
+    rate, interaction = (
+        ((sign * other[f"z_{test}"] > 0) & (other[f"p_{test}"] <= FINDING_LEVEL)).to_numpy()
+        for test in ("rate", "interaction")
+    )
+    return rate & (interaction | ((rows["kind"] == "overall") | (rows["test"] == "paper")).to_numpy())
+
+
+def _no_counterpart(model: Model, samples: list[Sample], testable: NDArray[np.bool_]) -> pd.DataFrame:
+    """The communities' words that have no translation in the other language's text, under their main topics."""
+    words = model.corpus.tagged.words
+    untranslated = testable & (np.diff(translation_matrix(model.corpus).indptr) == 0)
+    parts = [pd.DataFrame(columns=NO_COUNTERPART_COLUMNS)]
+    for sample in samples:
+        rows = np.flatnonzero(untranslated & (sample.word_totals >= MIN_TOKENS))
+        tokens = model.reported.word_counts[sample.community][rows].toarray().astype(np.float64)
+        unmodelled = ~tokens.any(axis=1)
+        tokens[unmodelled] = (sample.counts[rows[unmodelled]] @ model.reported.mixtures[sample.documents]).toarray()
+        columns = {
+            "topic": tokens.argmax(axis=1),
+            "community": sample.name,
+            "word": words["word"].to_numpy()[rows],
+            "pos": words["pos"].to_numpy()[rows],
+            "count": sample.word_totals[rows].astype(int),
+            "topic_share": tokens.max(axis=1) / tokens.sum(axis=1),
+            "word_rows": rows.astype(str),
+        }
+        parts.append(pd.DataFrame(columns))
+    return _stack(parts).sort_values("count", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,66 @@
+"""From tests to findings: the false-discovery correction, and which kind a finding is."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from crossview.contrasts.result import FINDING_LEVEL
+
+Floats = NDArray[np.float64]
+
+# A cell's weight in the correction grows with its pooled tokens up to this many: small cells can rarely pass anyway.
+FULL_WEIGHT_TOKENS = 100
+
+
+def benjamini_hochberg(p: Floats, family: Floats | None = None) -> Floats:
+    """The lowest false-discovery rate at which the procedure, run on `family` (by default `p`), would pass each p."""
+    ranked = np.sort(p if family is None else family)
+    passing = np.minimum.accumulate((ranked * len(ranked) / np.arange(1, len(ranked) + 1))[::-1])[::-1]
+    rank = np.searchsorted(ranked, p, side="right")
+    return np.minimum(np.minimum(p * len(ranked) / np.maximum(rank, 1), np.append(passing, 1)[rank]), 1)
+
+
+def classify(cells: pd.DataFrame) -> pd.DataFrame:
+    """Add `kind`, `p` and `q` to the cells of the documents test, oriented so that `community` uses the word more."""
+    weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS)
+    weight = weight * len(weight) / weight.sum()
+    p_rate = np.where(cells["z_rate"] > 0, cells["p_rate"], 1.0)
+    p_topic = np.where(cells["z_interaction"] > 0, np.maximum(p_rate, cells["p_interaction"]), 1.0)
+    q_topic = np.maximum(benjamini_hochberg(p_topic / weight), p_topic)
+
+    # A word is listed once, so the false-discovery rate is over words, each with Bonferroni's bound over its cells.
+    word = cells.groupby(["pair", "term"]).ngroup().to_numpy()
+    bound = p_rate / weight * len(word) / (word.max(initial=0) + 1)
+    q_rate = np.maximum(benjamini_hochberg(bound, pd.Series(bound).groupby(word).min().to_numpy()), p_rate)
+    passing = np.flatnonzero((q_rate <= FINDING_LEVEL) & (q_topic > FINDING_LEVEL) & (cells["overall_difference"] > 0))
+    passing = passing[np.argsort(-cells["count"].to_numpy()[passing], kind="stable")]
+    overall = np.zeros(len(word), bool)
+    overall[passing[np.unique(word[passing], return_index=True)[1]]] = True
+    return cells.assign(
+        kind=np.where(overall, "overall", "topic"),
+        p=np.where(overall, p_rate, p_topic),
+        q=np.where(overall, q_rate, q_topic),
+    )
+
+
+def withdraw_contradictions(table: pd.DataFrame, translations: csr_array) -> pd.DataFrame:
+    """Give q = 1 to both findings when a word and a translation of it are found in opposite directions.
+
+    Two `topic` findings contradict each other only in one topic; two `overall` findings do so anywhere.
+    """
+    found = table.loc[table["q"] <= FINDING_LEVEL, ["community", "versus", "topic", "kind", "word_rows"]]
+    found = found.assign(row=found["word_rows"].astype(int)).reset_index()
+    which, translation = translations[found["row"].to_numpy()].nonzero()
+    opposite = found.iloc[which].assign(row=translation).rename(columns={"community": "versus", "versus": "community"})
+    both = found.merge(opposite, on=["community", "versus", "row"])
+    general = (both["kind_x"] == "overall") & (both["kind_y"] == "overall")
+    withdrawn = both.loc[general | (both["topic_x"] == both["topic_y"]), "index_x"]
+    return table.assign(q=table["q"].mask(table.index.isin(withdrawn), 1.0))
+
+
+def in_reading_order(table: pd.DataFrame) -> pd.DataFrame:
+    """`topic` findings, then `overall` findings of words bound to their topic, then the others; each by p."""
+    found, overall = table["q"] <= FINDING_LEVEL, table["kind"] == "overall"
+    order = np.lexsort((table["p_rate"], table["p"], overall & (table["topic_share"] < 0.5), overall, ~found))
+    return table.iloc[order].reset_index(drop=True)

@@ -1,0 +1,103 @@
+"""Named groups of words, such as verbs of motion and verbs of size, each tested as one word."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import ndtr
+
+from crossview.contrasts.communities import Sample
+from crossview.contrasts.effects import Z_95
+from crossview.contrasts.findings import benjamini_hochberg
+from crossview.contrasts.result import GROUP_PAIR_COLUMNS
+from crossview.contrasts.terms import Terms, indicator, translation_matrix
+from crossview.corpus.prepared import Corpus
+from crossview.errors import InputError
+from crossview.progress import log
+
+Groups = str | PathLike[str] | pd.DataFrame | Mapping[str, Iterable[str]]
+
+MAX_GROUPS = 200
+_OPTIONAL = ("language", "pos")
+
+
+def read_groups(groups: Groups, corpus: Corpus) -> pd.DataFrame:
+    """`group, language, row` for each row of `tagged.words` that a group names."""
+    from crossview.reading.columns import match_column
+    from crossview.reading.tables import read_table
+    from crossview.reading.words import normalise_word
+
+    if isinstance(groups, Mapping):
+        lists = {name: words.split() if isinstance(words, str) else words for name, words in groups.items()}
+        groups = pd.DataFrame([(name, word) for name in lists for word in lists[name]], columns=["group", "word"])
+    table = read_table(groups, ("group", "word"), expected=_OPTIONAL).dropna(subset="word")
+    if table["group"].isna().any():
+        raise InputError(
+            f"The word {table['word'][table['group'].isna()].iloc[0]!r} has no group: name one on every row."
+        )
+    listed = pd.DataFrame({"group": table["group"].astype(str), "word": table["word"].astype(str).map(normalise_word)})
+    if listed["group"].nunique() > MAX_GROUPS:
+        raise InputError(f"There are {listed['group'].nunique():,} groups of words; the limit is {MAX_GROUPS}.")
+    words = corpus.tagged.words.assign(row=np.arange(len(corpus.tagged.words)))
+    found = listed.reset_index(names="line").merge(
+        words[words["kind"] == "perspective"].astype({"word": str}), on="word"
+    )
+    for name in _OPTIONAL:
+        if (column := match_column(table.columns, name)) is not None:
+            wanted = table[column].astype("string").str.casefold()[found["line"]].reset_index(drop=True)
+            keep = wanted.isna() | (wanted == found[name].astype(str).str.casefold())
+            found = found[keep.to_numpy(bool)].reset_index(drop=True)
+    if empty := sorted(set(listed["group"]) - set(found["group"])):
+        raise InputError(
+            f"No word of the group {empty[0]!r} is a perspective word of this corpus. Give one lemma a row, "
+            f"with a language among {', '.join(corpus.tagged.languages)} and a pos such as VERB or ADJ, or with neither."
+        )
+    if missing := listed["word"][~listed.index.isin(found["line"])].unique().tolist():
+        log.warning("Left out of their groups, as they are no perspective words of this corpus: %s", ", ".join(missing))
+    return found[["group", "language", "row"]]
+
+
+def group_terms(corpus: Corpus, listed: pd.DataFrame, first: Sample, second: Sample) -> Terms:
+    """A group that has words in only one of the two languages takes all their translations in the other."""
+    number, names = pd.factorize(listed["group"])
+    everything = indicator(number, listed["row"], (len(names), len(corpus.tagged.words)))
+    translated = everything @ translation_matrix(corpus)
+
+    def members(language: str) -> csr_array:
+        own = (listed["language"] == language).to_numpy()
+        group, row = translated.nonzero()
+        lacking = ~np.isin(group, number[own])
+        return indicator(
+            np.append(number[own], group[lacking]), np.append(listed["row"][own], row[lacking]), everything.shape
+        )
+
+    terms = Terms((members(first.language), members(second.language)), np.zeros(len(names), np.int64), list(names))
+    comparable = np.all([np.diff(side.indptr) > 0 for side in terms.members], axis=0)
+    for name in names[~comparable]:
+        log.warning(
+            "The group %r has no counterpart between %s and %s, and is not tested.", name, first.name, second.name
+        )
+    return terms.take(np.flatnonzero(comparable))
+
+
+def compare_groups(groups: pd.DataFrame) -> pd.DataFrame:
+    """For each two groups in a topic, the difference of their log ratios, taken as independent."""
+    rows = groups.assign(error=(groups["log2_high"] - groups["log2_low"]) / (2 * Z_95))
+    both = rows.merge(rows, on=["pair", "topic"], suffixes=("", "_against"))
+    # Every two groups come twice. Keep the order that leads with the group whose own ratio is the larger.
+    both = both[both["log2_ratio"] > both["log2_ratio_against"]]
+    sign = np.where(both["community"] == both["community_against"], 1, -1)
+    both = both.assign(log2_ratio=both["log2_ratio"] - sign * both["log2_ratio_against"])
+    error = np.hypot(both["error"], both["error_against"])
+    p = 2 * ndtr(-(both["log2_ratio"] / error).to_numpy(float))
+    table = both.assign(
+        group=both["word"],
+        against=both["word_against"],
+        log2_low=both["log2_ratio"] - Z_95 * error,
+        log2_high=both["log2_ratio"] + Z_95 * error,
+        p=p,
+        q=benjamini_hochberg(p),
+    )
+    return table.sort_values("p", kind="stable", ignore_index=True)[GROUP_PAIR_COLUMNS]

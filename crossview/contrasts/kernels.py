@@ -1,0 +1,175 @@
+"""The loops over documents. A mixture is sparse, so each touches only the topics that a document has."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+RATE, INTERACTION = 0, 1
+# Scores are tallied by sign and by octave. The octaves end at 2 ** TOP_OCTAVE Poisson standard errors.
+OCTAVES, TOP_OCTAVE = 10, 3
+
+
+class Rows(NamedTuple):
+    """A CSR matrix, as numba can take it."""
+
+    start: NDArray[np.int64]
+    column: NDArray[np.int32]
+    value: NDArray[np.float32]
+
+
+class Design(NamedTuple):
+    """One community's regression of word counts on mixtures. A unit is a cluster, or else a document.
+
+    A token in document d adds h[d, k] to the estimated rate in topic k, and `overall[d]` to the corpus-wide rate.
+    h[d, k] is `background[k]` plus an entry of `influence`, which is laid out as `mixtures.value` is.
+
+    Attributes:
+        unit_influence: (units, topics) sums of `influence` times the document's size.
+        unit_leverage: Sums of h times size times mixture, laid out as `unit_influence.value` is.
+        unit_size, unit_overall: Sums of size, and of size times `overall`.
+    """
+
+    mixtures: Rows
+    influence: NDArray[np.float32]
+    background: NDArray[np.float64]
+    overall: NDArray[np.float64]
+    unit_of_document: NDArray[np.int32]
+    unit_weight: NDArray[np.float64]
+    unit_size: NDArray[np.float64]
+    unit_overall: NDArray[np.float64]
+    unit_influence: Rows
+    unit_leverage: NDArray[np.float32]
+
+
+class Null(NamedTuple):
+    """What the two null hypotheses expect of one community. The last three are (cells, tests).
+
+    Attributes:
+        mean_rate: Each term's rate over all topics.
+        excess: The cell's rate under the null, less `mean_rate`.
+        level: The multiple of the corpus-wide rate that the null takes off the cell's rate.
+        scale: Turns a unit's residual into its score, in Poisson standard errors of the test.
+    """
+
+    mean_rate: NDArray[np.float64]
+    excess: NDArray[np.float64]
+    level: NDArray[np.float64]
+    scale: NDArray[np.float64]
+
+
+@njit(cache=True, nogil=True)
+def add_gram(mixtures: Rows, size: NDArray[np.float64], upper: NDArray[np.float64]) -> None:
+    """Add the upper triangle of Σ size θθ'. Each row's columns are sorted."""
+    start, topic, share = mixtures
+    for document in range(len(size)):
+        for i in range(start[document], start[document + 1]):
+            tokens = size[document] * share[i]
+            for j in range(i, start[document + 1]):
+                upper[topic[i], topic[j]] += tokens * share[j]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def fill_influence(
+    mixtures: Rows,
+    size: NDArray[np.float64],
+    inverse: NDArray[np.float64],
+    influence: NDArray[np.float32],
+    moments: NDArray[np.float64],
+) -> None:
+    """Set h = inverse θ at each document's own topics, and add Σ size hⁿ over those documents for n = 0, 1, 2."""
+    start, topic, share = mixtures
+    for document in range(len(size)):
+        for i in range(start[document], start[document + 1]):
+            h = 0.0
+            for j in range(start[document], start[document + 1]):
+                h += inverse[topic[i], topic[j]] * share[j]
+            influence[i] = h
+            moments[0, topic[i]] += size[document]
+            moments[1, topic[i]] += size[document] * h
+            moments[2, topic[i]] += size[document] * h * h
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def tally_scores(
+    counts: Rows,
+    design: Design,
+    cell_of: NDArray[np.int32],
+    null: Null,
+    profiles: NDArray[np.float32],
+    tally: NDArray[np.float64],
+    remainder: NDArray[np.float64],
+    spread: NDArray[np.float64],
+    evidence: NDArray[np.float64],
+) -> None:
+    """Visit the units that hold each term, and add their scores to its cells.
+
+    Args:
+        counts: (terms, documents), with the documents of a unit together.
+        cell_of: (terms, topics) the row of the outputs, or -1 for a cell that is not tested.
+        profiles: (terms, topics, 2) the rates that share out a token: the community's own, and the pooled ones.
+        tally: (cells, tests, 2 OCTAVES, 2) the number of scores and the sum of their squares.
+        remainder: (cells, tests) loses what the caller's closed-form sum of squares has for the tallied units.
+        spread: (terms, 3) gains what the term's tokens add to Σe², Σev and Σv², where e is a unit's residual from
+            the mean rate and v is that of its contribution to the corpus-wide rate.
+        evidence: (cells, 4) tokens, documents, pooled tokens, and the sum of the units' squared pooled tokens.
+    """
+    start, topic, share = design.mixtures
+    unit_start, unit_topic, unit_influence = design.unit_influence
+    term_start, document_of, count_of = counts
+    influence, background, overall = design.influence, design.background, design.overall
+    unit_weight, unit_size, unit_overall = design.unit_weight, design.unit_size, design.unit_overall
+    unit_of, unit_leverage = design.unit_of_document, design.unit_leverage
+    mean_rate, excess, level, scale = null
+    influenced, pooled = np.zeros(len(background)), np.zeros(len(background))
+    for term in range(len(cell_of)):
+        entry, rate = term_start[term], mean_rate[term]
+        while entry < term_start[term + 1]:
+            unit = unit_of[document_of[entry]]
+            weight, tokens, overall_tokens = unit_weight[unit], 0.0, 0.0
+            while entry < term_start[term + 1] and unit_of[document_of[entry]] == unit:
+                document, count = document_of[entry], count_of[entry]
+                tokens += weight * count
+                overall_tokens += weight * count * overall[document]
+                own_total, pooled_total = 1e-30, 1e-30
+                for i in range(start[document], start[document + 1]):
+                    own_total += share[i] * profiles[term, topic[i], 0]
+                    pooled_total += share[i] * profiles[term, topic[i], 1]
+                own_factor, pooled_factor = count / own_total, count / pooled_total
+                for i in range(start[document], start[document + 1]):
+                    k = topic[i]
+                    cell = cell_of[term, k]
+                    if cell >= 0:
+                        influenced[k] += weight * count * influence[i]
+                        pooled[k] += pooled_factor * share[i] * profiles[term, k, 1]
+                        own = own_factor * share[i] * profiles[term, k, 0]
+                        evidence[cell, 0] += own
+                        evidence[cell, 1] += min(own, 1.0)
+                entry += 1
+
+            expected, overall_expected = rate * unit_size[unit], rate * unit_overall[unit]
+            residual, overall_residual = tokens - expected, overall_tokens - overall_expected
+            spread[term, 0] += residual * residual - expected * expected
+            spread[term, 1] += residual * overall_residual - expected * overall_expected
+            spread[term, 2] += overall_residual * overall_residual - overall_expected * overall_expected
+            for i in range(unit_start[unit], unit_start[unit + 1]):
+                k = unit_topic[i]
+                cell = cell_of[term, k]
+                if cell < 0:
+                    continue
+                evidence[cell, 2] += pooled[k]
+                evidence[cell, 3] += pooled[k] * pooled[k]
+                for test in range(2):
+                    base = background[k] * residual - level[cell, test] * overall_residual
+                    base_if_absent = level[cell, test] * overall_expected - background[k] * expected
+                    in_topic = rate * unit_influence[i] + excess[cell, test] * unit_leverage[i]
+                    if_absent = base_if_absent - in_topic
+                    remainder[cell, test] -= if_absent * if_absent + base * base - base_if_absent * base_if_absent
+                    score = scale[cell, test] * (base + influenced[k] - in_topic)
+                    # The exponent of a float is its octave.
+                    exponent = (np.float64(score).view(np.int64) >> 52 & 2047) - 1023
+                    octave = min(max(exponent + OCTAVES - TOP_OCTAVE, 0), OCTAVES - 1) + OCTAVES * (score < 0)
+                    tally[cell, test, octave, 0] += 1.0
+                    tally[cell, test, octave, 1] += score * score
+                influenced[k], pooled[k] = 0.0, 0.0

@@ -1,0 +1,29 @@
+"""Sentences on the test, for the methods section of a paper."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
+    """Describe the analysis that `summary` records. `translated` says whether any pair spans two languages."""
+    tests = f"{summary['tests']:,} tests"
+    if summary["test"] == "paper":
+        paired = ", each word being paired with one translation" if translated else ""
+        return (
+            "Contrasts were tested as in Gutiérrez et al. (2016), conditioned on each pair's total: a two-sided "
+            f"hypergeometric test on posterior mean token counts{paired}. The {tests} were corrected by the procedure "
+            "of Benjamini and Hochberg (1995) at 5%. This test takes tokens as independent, so its p-values are far "
+            "too small."
+        )
+    units = "clusters of documents" if summary["clustered"] else "documents"
+    sentences = [
+        "A word's rate in each topic was estimated in each community by regressing its counts on the documents' "
+        "topic mixtures.",
+        "Across languages, a word was compared with all its dictionary translations together." if translated else "",
+        f"Two score tests, with {units} as the independent units and saddlepoint p-values, asked whether the rates in "
+        "a topic differ, and whether their ratio differs from the word's corpus-wide ratio.",
+        "A topic finding passed both tests, and an overall finding only the first.",
+        f"The {tests} were corrected by the procedure of Benjamini and Hochberg (1995) at 5%, weighted by their "
+        "pooled token counts.",
+    ]
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,62 @@
+"""The test of Gutiérrez et al. (2016), conditioned on the pair's total. It takes every token as independent."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, eye_array, hstack
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+from crossview.contrasts.communities import Sample
+from crossview.contrasts.effects import effect_sizes
+from crossview.contrasts.terms import MIN_TOKENS, Terms, indicator
+from crossview.corpus.prepared import Corpus
+from crossview.training.model import Chain
+
+
+def paired_terms(corpus: Corpus, first: Sample, second: Sample, testable: NDArray[np.bool_]) -> Terms:
+    """Each modelled word against itself, or against its partner in the heaviest one-to-one matching."""
+    usable = testable & corpus.word_is_modelled
+    if first.language == second.language:
+        ours = theirs = np.flatnonzero(usable & (corpus.tagged.words["language"] == first.language).to_numpy())
+    else:
+        pairs = corpus.translations
+        pairs = pairs[usable[pairs["first"].to_numpy(int)] & usable[pairs["second"].to_numpy(int)]]
+        ours, theirs = _heaviest_matching(pairs, len(usable))
+        if first.language != corpus.tagged.languages[0]:
+            ours, theirs = theirs, ours
+    terms, shape = np.arange(len(ours)), (len(ours), len(usable))
+    return Terms((indicator(terms, ours, shape), indicator(terms, theirs, shape)), np.zeros(len(ours), np.int64))
+
+
+def _heaviest_matching(pairs: pd.DataFrame, words: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    listed, row = np.unique(pairs["first"].to_numpy(np.int32), return_inverse=True)
+    places = (row.astype(np.int32), pairs["second"].to_numpy(np.int32))
+    weights = csr_array((1 + pairs["weight"].to_numpy(float), places), (len(listed), words))
+    # Each word may stay unmatched, by taking a column of its own.
+    rows, columns = min_weight_full_bipartite_matching(hstack([weights, eye_array(len(listed))], "csr"), maximize=True)
+    return listed[rows[columns < words]], columns[columns < words]
+
+
+def paper_cells(
+    chain: Chain,
+    samples: tuple[Sample, Sample],
+    terms: Terms,
+    shared: NDArray[np.bool_],
+    perspective: NDArray[np.bool_],
+) -> pd.DataFrame:
+    """Hypergeometric tests on the posterior mean counts, in the columns of the documents test."""
+    from scipy.stats import hypergeom
+
+    assigned = [chain.word_counts[sample.community] for sample in samples]
+    counts = np.array([(members @ table).toarray() for members, table in zip(terms.members, assigned, strict=True)])
+    exposure = np.array([table.T @ perspective.astype(np.float64) for table in assigned])
+    term, topic = np.nonzero(shared & (exposure >= 1).all(axis=0) & (counts.sum(axis=0) >= MIN_TOKENS))
+    counts, exposure = counts[:, term, topic].astype(np.float64), exposure[:, topic]
+    used, total = np.rint(counts), np.rint(exposure)
+    null = hypergeom(total.sum(axis=0), total[0], used.sum(axis=0))
+    p = np.minimum(2 * np.minimum(null.cdf(used[0]), null.sf(used[0] - 1)), 1)
+    tokens = counts.sum(axis=0)
+    columns = {"term": term, "topic": topic, "tokens": tokens, "p_rate": p, "z_rate": used[0] - null.mean()}
+    unknown = ("z_interaction", "p_interaction", "overall_difference", "documents", "versus_documents")
+    effects = effect_sizes(counts, exposure, exposure[0] / exposure.sum(axis=0), tokens)
+    return pd.DataFrame(columns | effects | dict.fromkeys(unknown, np.nan))

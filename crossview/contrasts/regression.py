@@ -1,0 +1,158 @@
+"""A word's rate in each topic, by weighted least squares of its counts on the documents' mixtures.
+
+The regressors are the same for every word. So a community's design is worked out once, and a word then costs only
+a visit to the documents that hold it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from crossview.contrasts.communities import Sample
+from crossview.contrasts.kernels import Design, Rows, add_gram, fill_influence
+
+Floats = NDArray[np.float64]
+
+# Words come in bursts, so a long unit says less than its length suggests. One of this many times the median
+# length has half the weight, token for token, of a very short one.
+HALF_WEIGHT_LENGTH = 2.0
+
+
+def as_rows(matrix: csr_array) -> Rows:
+    """One set of types for every caller, so that each kernel is compiled once."""
+    return Rows(
+        matrix.indptr.astype(np.int64),
+        matrix.indices.astype(np.int32, copy=False),
+        matrix.data.astype(np.float32, copy=False),
+    )
+
+
+class Regression:
+    """The design of one community under one chain's mixtures.
+
+    Attributes:
+        exposure: Perspective tokens in each topic.
+        variance: Of each topic's estimated rate, for a word of rate 1 and dispersion 1.
+        effective_units: How many equal units would say as much about each topic; 0 if its rate cannot be estimated.
+    """
+
+    def __init__(self, sample: Sample, mixtures: csr_array) -> None:
+        self.sample = sample
+        self._mixtures = mixtures = mixtures[sample.documents].astype(np.float32, copy=False)
+        mixtures.sort_indices()
+        length = np.bincount(sample.unit_of_document, sample.size)
+        self._unit_weight = 1 / (1 + length / (HALF_WEIGHT_LENGTH * np.median(length) if len(length) else 1))
+        self._unit_size = length * self._unit_weight
+        weight = self._unit_weight[sample.unit_of_document]
+        self._size = weight * sample.size
+        self.total_size = max(float(self._size.sum()), 1e-9)
+        self.exposure = _column_sums(mixtures, sample.size)
+
+        topics = mixtures.shape[1]
+        upper = np.zeros((topics, topics))
+        add_gram(as_rows(mixtures), self._size, upper)
+        gram = upper + np.triu(upper, 1).T
+        self._inverse = np.ascontiguousarray(np.linalg.pinv(gram, rtol=1e-8, hermitian=True))
+        self.variance = np.diag(self._inverse).copy()
+        self._fit_influence(self._inverse @ gram.sum(axis=1))
+        estimable = np.einsum("ij,ji->i", self._inverse, gram) > 0.999
+        self.effective_units = estimable / np.maximum(self._products[1, 1], 1e-9)
+
+        counts = sample.counts
+        weighted = csr_array(
+            (counts.data * weight.astype(np.float32)[counts.indices], counts.indices, counts.indptr), counts.shape
+        )
+        self._word_tokens = weighted.sum(axis=1, dtype=np.float64)
+        self._word_topic_tokens = weighted @ mixtures
+
+    def _fit_influence(self, total_influence: Floats) -> None:
+        """Store h = inverse θ only where θ is not zero. Elsewhere it is small, and its mean and variance stand for it."""
+        mixtures = self._mixtures
+        self._influence, moments = np.empty(mixtures.nnz, np.float32), np.zeros((3, mixtures.shape[1]))
+        fill_influence(as_rows(mixtures), self._size, self._inverse, self._influence, moments)
+        outside = self.total_size - moments[0]
+        self.background = (total_influence - moments[1]) / np.where(outside > 1e-6 * self.total_size, outside, np.inf)
+        self.background_variance = np.maximum(self.variance - moments[2] - self.background**2 * outside, 0)
+
+        size = np.repeat(self._size.astype(np.float32), np.diff(mixtures.indptr))
+        leverage = self._influence * mixtures.data
+        leverage *= size
+        self._influence -= self.background.astype(np.float32)[mixtures.indices]
+        size *= self._influence
+        self._unit_influence, self._unit_leverage = self._sum_by_unit(size, leverage)
+        parts = (self._unit_influence, self._unit_leverage)
+        ones = np.ones(len(self._unit_size))
+        self._products = np.array([[_column_sums(_like(a, a.data * b.data), ones) for b in parts] for a in parts])
+
+    def _sum_by_unit(self, first: NDArray[np.float32], second: NDArray[np.float32]) -> tuple[csr_array, csr_array]:
+        """Two sets of values laid out as the mixtures, summed over each unit into two matrices with one layout."""
+        if not self.sample.clustered:
+            return _like(self._mixtures, first), _like(self._mixtures, second)
+        units = self.sample.unit_of_document
+        members = csr_array((np.ones(len(units), np.float32), (units, np.arange(len(units), dtype=np.int32))))
+        # A product drops its zeros. As one complex matrix, the two keep the same entries.
+        both = members @ _like(self._mixtures, first + np.complex64(1j) * second)
+        return _like(both, both.data.real.copy()), _like(both, both.data.imag.copy())
+
+    def rates(self, members: csr_array) -> tuple[Floats, Floats]:
+        """For (terms, words) `members`: the rate in each topic, which noise can make negative, and the mean rate."""
+        return (
+            members @ self._word_topic_tokens
+        ).toarray() @ self._inverse, members @ self._word_tokens / self.total_size
+
+    def dispersion(self, counts: csr_array, mean_rate: Floats) -> Floats:
+        """Variance over mean of each term's weighted counts in the units."""
+        if self.sample.clustered:
+            shape = (counts.shape[0], len(self._unit_size))
+            counts = csr_array(
+                (counts.data, self.sample.unit_of_document[counts.indices], counts.indptr), shape, copy=True
+            )
+            counts.sum_duplicates()
+        squares = _like(counts, counts.data**2) @ self._unit_weight**2
+        squares += mean_rate * (
+            mean_rate * (self._unit_size @ self._unit_size) - 2 * (counts @ (self._unit_weight * self._unit_size))
+        )
+        return np.maximum(squares / np.maximum(mean_rate * self.total_size, 1e-9), 0.01)
+
+    def design(self, topic_weights: Floats) -> tuple[Design, Floats]:
+        """The kernel's view, with the corpus-wide rate defined as this mix of the topics' rates.
+
+        Also returns, for each topic, Σ ff' over the units, where f holds Σ size · h, the leverage and Σ size · overall.
+        A term's squared scores in the units that lack it add up to a quadratic form in these.
+        """
+        overall = _row_sums(self._mixtures, self._inverse @ topic_weights)
+        unit_overall = np.bincount(self.sample.unit_of_document, self._size * overall).astype(np.float64)
+        parts, dense = (self._unit_influence, self._unit_leverage), np.array([self._unit_size, unit_overall])
+        moments = np.empty((len(topic_weights), 4, 4))
+        moments[:, :2, :2] = self._products.transpose(2, 0, 1)
+        moments[:, :2, 2:] = np.array([[_column_sums(part, row) for row in dense] for part in parts]).transpose(2, 0, 1)
+        moments[:, 2:, :2] = moments[:, :2, 2:].transpose(0, 2, 1)
+        moments[:, 2:, 2:] = dense @ dense.T
+        combine = np.tile(np.eye(4)[[0, 1, 3]], (len(topic_weights), 1, 1))
+        combine[:, 0, 2] = self.background
+        design = Design(
+            mixtures=as_rows(self._mixtures),
+            influence=self._influence,
+            background=self.background,
+            overall=overall,
+            unit_of_document=self.sample.unit_of_document,
+            unit_weight=self._unit_weight,
+            unit_size=self._unit_size,
+            unit_overall=unit_overall,
+            unit_influence=as_rows(self._unit_influence),
+            unit_leverage=self._unit_leverage.data,
+        )
+        return design, combine @ moments @ combine.transpose(0, 2, 1)
+
+
+def _like(matrix: csr_array, values: NDArray) -> csr_array:
+    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+# With a float64 vector, SciPy would first copy the whole float32 matrix.
+def _column_sums(matrix: csr_array, weights: Floats) -> Floats:
+    return (matrix.T @ weights.astype(np.float32)).astype(np.float64)
+
+
+def _row_sums(matrix: csr_array, weights: Floats) -> Floats:
+    return (matrix @ weights.astype(np.float32)).astype(np.float64)

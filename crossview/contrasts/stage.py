@@ -1,0 +1,50 @@
+"""Contrasts in a run folder."""
+
+from collections.abc import Iterable, Sequence
+
+from crossview.contrasts.analysis import find_contrasts
+from crossview.contrasts.groups import Groups
+from crossview.contrasts.result import TABLE_FILES, Contrasts, check_test
+from crossview.progress import log
+from crossview.storage import Run, write_csv
+from crossview.storage.files import StrPath
+
+
+def contrasts(
+    run: StrPath,
+    *,
+    test: str = "documents",
+    pairs: Iterable[Sequence[str]] | None = None,
+    groups: Groups | None = None,
+    threads: int | None = None,
+) -> Contrasts:
+    """Find the contrasts of a trained run, and write contrasts.csv and the other tables into it.
+
+    The options are those of `find_contrasts`.
+    """
+    check_test(test)
+    run = Run(run)
+    result = find_contrasts(
+        run.model(), test=test, pairs=pairs, groups=groups, stop_words=stop_words_of(run), threads=threads
+    )
+    with run.stage("contrasts", {"summary": result.summary}) as folder:
+        for table, name in TABLE_FILES.items():
+            write_csv(getattr(result, table), folder / f"{name}.csv")
+    log.info("%r, in %s", result, run.path / "contrasts.csv")
+    if test == "paper":
+        log.warning(
+            "The paper's test takes tokens as independent and gives many false findings: see `crossview check`."
+        )
+    return result
+
+
+def load_contrasts(run: StrPath) -> Contrasts:
+    """The contrasts stored in a run."""
+    run = Run(run)
+    summary = run.record("contrasts")["summary"]
+    return Contrasts(**{table: run.table(name) for table, name in TABLE_FILES.items()}, summary=summary)
+
+
+def stop_words_of(run: Run) -> list[str]:
+    """The lemmas that the user left out of the corpus."""
+    return list(run.record("prepare").get("settings", {}).get("stop_words", ()))
