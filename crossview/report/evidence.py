@@ -1,0 +1,171 @@
+"""The evidence behind contrasts: the nouns that a word goes with, and concordance lines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from crossview.corpus.tagged import TaggedCorpus
+from crossview.errors import InputError
+from crossview.training.model import Model
+
+# A noun goes with a word if it is this near, in tagged words and in the characters between the two.
+NEIGHBOURS = (-2, -1, 1, 2)
+LONGEST_GAP = 20
+CONTEXT_CHARACTERS = 80
+# Enough to rank a word's nouns; it bounds the work on a large corpus.
+USES_SAMPLED = 500
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """In both tables, `contrast` is the position of a row in the table of contrasts that was given.
+
+    Attributes:
+        lines: `contrast, community, id, offset, left, token, right`. `offset` is the token's place in its text.
+        nouns: `contrast, community, noun, pos, documents`, the most telling noun first.
+    """
+
+    lines: pd.DataFrame
+    nouns: pd.DataFrame
+
+
+def find_evidence(model: Model, contrasts: pd.DataFrame, *, lines: int = 8, nouns: int = 6) -> Evidence:
+    """Sample up to `lines` concordance lines, and rank up to `nouns` nouns, for both sides of each contrast.
+
+    A test counts fractions of tokens, by how much their documents belong to the topic. If it counted n tokens, the
+    evidence comes from the n that belong most. Lines are a seeded random sample of those, from different documents.
+
+    Example:
+        >>> findings = load_contrasts("news").findings
+        >>> find_evidence(Run("news").model(), findings.query("word == 'rise'"), lines=100).lines
+    """
+    tagged = model.corpus.tagged
+    sides = _sides(tagged, contrasts)
+    uses = _counted_uses(model, sides)
+    return Evidence(
+        lines=_label(tagged, sides, _concordance(model, uses, lines)),
+        nouns=_label(tagged, sides, _nouns_nearby(tagged, uses, nouns)),
+    )
+
+
+def word_rows(cell: object) -> list[int]:
+    """The rows of `tagged.words` that a `word_rows` or `versus_rows` cell names."""
+    return [int(row) for row in cell.split()] if isinstance(cell, str) else []
+
+
+def _sides(tagged: TaggedCorpus, contrasts: pd.DataFrame) -> pd.DataFrame:
+    """Two rows a contrast: the community that uses the word more, then the other."""
+
+    def both(own: str, other: str) -> NDArray:
+        return contrasts[[own, other]].to_numpy().ravel()
+
+    names = pd.Index([community.name for community in tagged.communities])
+    sides = pd.DataFrame(
+        {
+            "topic": both("topic", "topic").astype(int),
+            "community": names.get_indexer(both("community", "versus")),
+            "words": pd.Series([word_rows(cell) for cell in both("word_rows", "versus_rows")], dtype=object),
+            "count": both("count", "versus_count").astype(float).round().astype(int),
+            "as_sampled": both("test", "test") == "paper",
+        }
+    )
+    if (sides["community"] < 0).any() or any(not 0 <= row < len(tagged.words) for rows in sides.words for row in rows):
+        raise InputError("These contrasts were not made from this model. Run `crossview contrasts` again.")
+    return sides
+
+
+def _counted_uses(model: Model, sides: pd.DataFrame) -> pd.DataFrame:
+    """`side, token, document` of the counted tokens, in random order within a side."""
+    tagged, chain = model.corpus.tagged, model.reported
+    wanted = np.zeros(len(tagged.words), dtype=bool)
+    wanted[[row for rows in sides["words"] for row in rows]] = True
+    tokens = np.flatnonzero(wanted[tagged.word_of_token])
+    documents = np.searchsorted(tagged.document_start, tokens, side="right") - 1
+    modelled = model.corpus.document_is_modelled[documents]
+    tokens, documents = tokens[modelled], documents[modelled]
+    keys = tagged.community_of_document[documents].astype(np.int64) * len(wanted) + tagged.word_of_token[tokens]
+    places = pd.Series(keys).groupby(keys).indices
+
+    random = np.random.default_rng(0)
+    nothing = np.empty(0, dtype=np.int64)
+    chosen = [nothing] * len(sides)
+    mixtures = chain.mixtures.tocsc()
+    for topic, group in sides.groupby("topic"):
+        membership = mixtures[:, [topic]].toarray().ravel()
+        for side, _, community, words, count, as_sampled in group.itertuples():
+            uses = np.concatenate([nothing, *(places.get(community * len(wanted) + row, nothing) for row in words)])
+            uses = uses[chain.topic_of_token[tokens[uses]] == topic] if as_sampled else uses
+            weight = membership[documents[uses]]
+            count = min(count, np.count_nonzero(weight))
+            if count:
+                chosen[side] = random.permutation(uses[np.argpartition(-weight, count - 1)[:count]])[:USES_SAMPLED]
+    uses = np.concatenate([nothing, *chosen])
+    side_of_use = np.repeat(np.arange(len(sides)), [len(part) for part in chosen])
+    return pd.DataFrame({"side": side_of_use, "token": tokens[uses], "document": documents[uses]})
+
+
+def _nouns_nearby(tagged: TaggedCorpus, uses: pd.DataFrame, limit: int) -> pd.DataFrame:
+    """Rank nouns by local mutual information, counting documents so that one repetitive text cannot lead."""
+    side, token, document = (uses[column].to_numpy() for column in ("side", "token", "document"))
+    is_noun = (tagged.words["kind"] == "topic").to_numpy()
+    found = []
+    for step in NEIGHBOURS:
+        use = np.flatnonzero(
+            (tagged.document_start[document] <= token + step) & (token + step < tagged.document_start[document + 1])
+        )
+        earlier, later = token[use] + min(step, 0), token[use] + max(step, 0)
+        gap = tagged.offset_of_token[later] - tagged.offset_of_token[earlier] - tagged.length_of_token[earlier]
+        word = tagged.word_of_token[token[use] + step]
+        near = is_noun[word] & (gap <= LONGEST_GAP)
+        pair = side[use[near]] * len(is_noun) + word[near]
+        found.append(pd.DataFrame({"pair": pair, "document": document[use[near]]}))
+    pairs, documents = np.unique(pd.concat(found).drop_duplicates()["pair"], return_counts=True)
+    side, word = np.divmod(pairs, len(is_noun))
+
+    frequency = pd.Series(np.bincount(tagged.word_of_token, minlength=len(is_noun)) * is_noun)
+    chance = (frequency / frequency.groupby(tagged.words["language"].to_numpy()).transform("sum")).to_numpy()
+    score = documents * np.log(documents / (np.bincount(side, documents)[side] * chance[word]))
+    ranked = pd.DataFrame({"side": side, "word": word, "documents": documents, "score": score})
+    ranked = ranked[(documents >= 2) & (score > 0)].sort_values(["side", "score"], ascending=[True, False])
+    ranked[["noun", "pos"]] = tagged.words[["word", "pos"]].take(ranked["word"]).to_numpy()
+    return ranked.drop_duplicates(["side", "noun"]).groupby("side").head(limit)[["side", "noun", "pos", "documents"]]
+
+
+def _concordance(model: Model, uses: pd.DataFrame, limit: int) -> pd.DataFrame:
+    tagged, clusters = model.corpus.tagged, model.corpus.cluster_of_document
+    shown = uses.drop_duplicates(["side", "document"])
+    if clusters is not None:
+        # Every author or speech gets a line before any gets a second.
+        turn = shown.groupby([shown["side"], clusters[shown["document"]]]).cumcount()
+        shown = shown.iloc[np.argsort(turn.to_numpy(), kind="stable")]
+    shown = shown.groupby("side").head(limit).sort_values("document")
+    offsets, lengths = tagged.offset_of_token[shown["token"]], tagged.length_of_token[shown["token"]]
+    cuts, text, loaded = [], "", -1
+    for document, offset, length in zip(shown["document"].tolist(), offsets.tolist(), lengths.tolist(), strict=True):
+        if document != loaded:
+            text, loaded = tagged.texts[document].as_py(), document
+        cuts.append(cut_line(text, offset, offset + length))
+    lines = pd.DataFrame(cuts, columns=["left", "token", "right"], index=shown.index)
+    lines.insert(0, "offset", offsets)
+    lines.insert(0, "id", tagged.documents["id"].take(shown["document"]).to_numpy())
+    return lines.assign(side=shown["side"]).sort_index()
+
+
+def cut_line(text: str, start: int, end: int, context: int = CONTEXT_CHARACTERS) -> tuple[str, str, str]:
+    """`text[start:end]` between the whole words around it, on one line. An ellipsis marks where text is cut off."""
+    left, right = text[max(0, start - context) : start], text[end : end + context]
+    if start > context:
+        left = "…" + left[left.find(" ") + 1 :]
+    if end + context < len(text):
+        right = right.rsplit(" ", 1)[0] + "…"
+    # The bars keep the space, or the lack of one, on each side of the token.
+    return " ".join(f"{left}|".split())[:-1], text[start:end], " ".join(f"|{right}".split())[1:]
+
+
+def _label(tagged: TaggedCorpus, sides: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    names = np.array([community.name for community in tagged.communities], dtype=object)
+    side = table["side"].to_numpy(dtype=int)
+    labels = pd.DataFrame({"contrast": side // 2, "community": names[sides["community"].to_numpy()[side]]})
+    return labels.join(table.drop(columns="side").reset_index(drop=True))

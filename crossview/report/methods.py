@@ -1,0 +1,49 @@
+"""A methods paragraph from a run's own records, and the works that it cites."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from crossview.pages import render_page
+from crossview.reading.languages import language_name
+from crossview.report.overview import dictionary_names
+from crossview.report.wording import describe_classes, listing, shorten
+from crossview.storage import Run
+from crossview.training.model import Model
+
+COMMUNITIES_NAMED = 8
+
+# A work is listed when the paragraph holds its key.
+_REFERENCES = {
+    "Benjamini and Hochberg": "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a "
+    "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B, 57(1), 289–300.",
+    "Griffiths and Steyvers": "Griffiths, T. L. and Steyvers, M. (2004). Finding scientific topics. Proceedings of the "
+    "National Academy of Sciences, 101(suppl. 1), 5228–5235.",
+    "Gutiérrez et al.": "Gutiérrez, E. D., Shutova, E., Lichtenstein, P., de Melo, G. and Gilardi, L. (2016). "
+    "Detecting cross-cultural differences using a multilingual topic model. Transactions of the Association for "
+    "Computational Linguistics, 4, 47–60.",
+    "Honnibal et al.": "Honnibal, M., Montani, I., Van Landeghem, S. and Boyd, A. (2020). spaCy: industrial-strength "
+    "natural language processing in Python. doi:10.5281/zenodo.1212303.",
+}
+
+
+def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[str, list[str]]:
+    """The paragraph and its references."""
+    prepared = run.record("prepare")
+    communities = prepared["communities"]
+    sizes = (f"{shorten(row['name'], 40)}: {row['modelled']:,}" for row in communities)
+    text = render_page(
+        "crossview.report",
+        "methods.txt",
+        synthetic=run.has("demo"),
+        prepared=prepared,
+        sizes="; ".join(sizes) if len(communities) <= COMMUNITIES_NAMED else "",
+        languages=[language_name(code) for code in model.corpus.tagged.languages],
+        classes=describe_classes(model.corpus.tagged),
+        dictionaries=dictionary_names(run),
+        settings=model.settings,
+        version=run.record("train")["versions"]["crossview"],
+        summary=summary,
+        listing=listing,
+    )
+    paragraph = " ".join(text.split())
+    return paragraph, [reference for key, reference in _REFERENCES.items() if key in paragraph]

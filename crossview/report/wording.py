@@ -1,0 +1,99 @@
+"""What the report calls communities, words and kinds of contrast."""
+
+from collections.abc import Iterable, Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crossview.corpus.prepared import Corpus
+from crossview.corpus.tagged import TaggedCorpus
+from crossview.pages import COLOURS
+from crossview.reading.languages import language_name
+
+_CLASS_NAMES = {"NOUN": "nouns", "PROPN": "names", "VERB": "verbs", "ADJ": "adjectives", "ADV": "adverbs"}
+
+_SECTIONS = {
+    "topic": {
+        "heading": "Particular to the topic",
+        "meaning": "The communities use these words at different rates in the topic, "
+        "and by more than they do in the corpus as a whole.",
+    },
+    "overall": {
+        "heading": "Different overall",
+        "meaning": "The rates differ, but the difference is not shown to be particular to the topic. "
+        "Each word is listed once, under its main topic, and words that seldom occur elsewhere come first.",
+    },
+    "group": {
+        "heading": "Your word groups",
+        "meaning": "The words of each group are counted together. A hollow dot marks a result that could be chance.",
+    },
+}
+_PAPER_SECTION = {
+    "heading": "Found by the paper's test",
+    "meaning": "The token counts differ in the topic. This test also gives many findings where nothing differs.",
+}
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def listing(items: Iterable[str]) -> str:
+    """`a, b and c`."""
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def describe_communities(tagged: TaggedCorpus) -> list[dict[str, str]]:
+    """A community that is named by its language's code, as in `en=news.csv`, gets the language's name as its title."""
+    names = {community.name for community in tagged.communities}
+    described = []
+    for community, colour in zip(tagged.communities, cycle(COLOURS)):
+        language = language_name(community.language)
+        title = language if community.name == community.language and language not in names else community.name
+        described.append(
+            {"name": community.name, "title": shorten(title, 40), "language": community.language, "colour": colour}
+        )
+    return described
+
+
+def describe_classes(tagged: TaggedCorpus) -> dict[str, str]:
+    """A heading for each kind of word, such as "Verbs and adjectives": the classes are a setting."""
+    classes = {}
+    for kind in ("topic", "perspective"):
+        tags = set(tagged.words["pos"][tagged.words["kind"] == kind].unique())
+        known = tags and tags <= _CLASS_NAMES.keys()
+        names = [name for tag, name in _CLASS_NAMES.items() if tag in tags] if known else [f"{kind} words"]
+        classes[kind] = listing(names).capitalize()
+    return classes
+
+
+def describe_sections(summary: Mapping[str, Any], languages: int) -> dict[str, dict[str, str]]:
+    sections = {name: dict(section) for name, section in _SECTIONS.items()}
+    if summary["test"] == "paper":
+        sections["topic"] = _PAPER_SECTION
+    if languages == 2:
+        sections["overall"]["meaning"] += " Across languages, many of these are effects of translation."
+    return sections
+
+
+class Glossary:
+    """Each word's likeliest translation: one that the dictionary ranks high and the other language's text uses."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        words, pairs = corpus.tagged.words, corpus.translations
+        tokens = np.bincount(corpus.tagged.word_of_token, minlength=len(words))
+        own, other = (np.concatenate([pairs[a], pairs[b]]) for a, b in (("first", "second"), ("second", "first")))
+        # A word's commonest translation may be common for another of its senses, so both directions' ranks count.
+        score = np.log1p(tokens[other]) - np.tile(np.log(pairs["first_rank"] * pairs["second_rank"]), 2) * 1.5
+        order = np.argsort(-score, kind="stable")
+        best = pd.Series(other[order], index=own[order]).groupby(level=0).first()
+        keys = (words[column].take(best.index).tolist() for column in ("language", "word", "pos"))
+        self._glosses = dict(zip(zip(*keys, strict=True), words["word"].take(best).tolist(), strict=True))
+
+    def __call__(self, language: str, word: str, pos: str) -> str:
+        """The gloss, or nothing if there is none or it is the word itself."""
+        gloss = self._glosses.get((language, word, pos), "")
+        return "" if gloss == word else gloss
