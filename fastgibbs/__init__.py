@@ -10,7 +10,7 @@ Integer arrays in, arrays out:
 
 from fastgibbs.chain import State, init, step
 from fastgibbs.corpus import MAX_TOPICS, NO_WORD, Assignments, Concepts, Corpus, Priors
-from fastgibbs.estimates import add_word_counts, concept_counts, first_rows, log_joint, topic_sizes
+from fastgibbs.estimates import add_word_counts, concept_counts, first_rows, log_joint, topic_sizes, topic_word_counts
 
 __all__ = [
     "MAX_TOPICS",
@@ -27,4 +27,5 @@ __all__ = [
     "log_joint",
     "step",
     "topic_sizes",
+    "topic_word_counts",
 ]

@@ -25,7 +25,7 @@ from fastgibbs.links import Links, Table, links_of, rest, wake
 from fastgibbs.schedule import MAX_SHARDS, Schedule, plan
 from fastgibbs.streams import Stream, streams
 from fastgibbs.sweep import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Group, new_group, sweep_shard
-from fastgibbs.tallies import random_assignments, tally
+from fastgibbs.tallies import count_words, first_perspective_rows, random_assignments
 from fastgibbs.threads import for_each
 
 # As β grows without limit a word says nothing about its topic, which is what relegation means. In float32 this is it.
@@ -115,7 +115,8 @@ def init(
     assignments = Assignments(*(np.array(given, np.uint16) for given in assignments))
 
     linked = concepts[(concepts != NO_WORD).all(axis=1)]
-    first_row, tables = _count_tables(corpus, assignments, linked, padded(topics))
+    first_row = first_perspective_rows(corpus)
+    tables = _narrowed([count_words(corpus, assignments, language, padded(topics)) for language in (0, 1)], linked)
     totals = aligned_zeros((FIRST_COMMUNITY + len(first_row), padded(topics)), np.int32)
     first, second = (
         _language(corpus, concepts, linked, topics, priors, exact, shards, language, tables[language], totals)
@@ -189,20 +190,8 @@ def _wake(state: State, language: Language, threads: int) -> None:
     for_each(add, len(language.word_ranges), threads)
 
 
-def _count_tables(
-    corpus: Corpus, assignments: Assignments, linked: Concepts, width: int
-) -> tuple[NDArray[np.int64], list[Table]]:
-    """Each language's table: its topic words, then each of its communities' perspective words."""
-    first_row, tables = np.zeros(len(corpus.language_of_community), np.int64), []
-    for language in (0, 1):
-        own = corpus.language_of_community == language
-        topic_rows, perspective_rows = corpus.topic_vocabulary[language], corpus.perspective_vocabulary[language]
-        first_row[own] = topic_rows + perspective_rows * np.arange(own.sum())
-        table = np.zeros((topic_rows + perspective_rows * own.sum(), width), np.int32)
-        tally(corpus, assignments, np.where(own, 0, -1), np.where(own, first_row, -1), table)
-        tables.append(table)
-
-    # Narrow counts halve the memory traffic. They are safe if no row, with its partners, could overflow.
+def _narrowed(tables: list[NDArray[np.int32]], linked: Concepts) -> list[Table]:
+    """16-bit counts halve the memory traffic. They are safe if no row, with its partners, could overflow."""
     tokens = [table.sum(axis=1) for table in tables]
     largest = max(
         (tokens[side] + np.bincount(linked[:, side], tokens[1 - side][linked[:, 1 - side]], len(tokens[side]))).max(
@@ -213,7 +202,7 @@ def _count_tables(
     narrowed = [aligned_zeros(table.shape, np.uint16 if largest < 2**16 else np.int32) for table in tables]
     for narrow, table in zip(narrowed, tables, strict=True):
         narrow[:] = table
-    return first_row, narrowed
+    return narrowed
 
 
 def _language(

@@ -14,7 +14,7 @@ from fastgibbs.lanes import LANES, greater, load, lowest_bit, splat
 from fastgibbs.links import Table, rest
 from fastgibbs.streams import streams
 from fastgibbs.sweep import BACKGROUND, CONCEPTS, FIRST_COMMUNITY
-from fastgibbs.tallies import tally
+from fastgibbs.tallies import count_words, tally
 
 
 def concept_counts(state: State) -> NDArray[np.int32]:
@@ -105,6 +105,15 @@ def add_word_counts(state: State, table: NDArray[np.int32] | None = None) -> NDA
     topic_rows = np.array(corpus.topic_vocabulary)[corpus.language_of_community]
     tally(corpus, state.assignments, starts[:-1], starts[:-1] + topic_rows, table)
     return table
+
+
+def topic_word_counts(state: State) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """For each language, (topic words, topics) tokens."""
+    first, second = (
+        count_words(state.corpus, state.assignments, side, state.topics)[: state.corpus.topic_vocabulary[side]]
+        for side in (0, 1)
+    )
+    return first, second
 
 
 class DocumentCounts(NamedTuple):

@@ -16,6 +16,26 @@ def random_assignments(corpus: Corpus, topics: int, seed: int) -> Assignments:
     return Assignments(topic_of_token, topic_of_token[followed])
 
 
+def first_perspective_rows(corpus: Corpus) -> NDArray[np.int64]:
+    """Where each community's perspective words start in its language's table."""
+    first_row = np.zeros(len(corpus.language_of_community), np.int64)
+    for language in (0, 1):
+        own = corpus.language_of_community == language
+        first_row[own] = corpus.topic_vocabulary[language] + corpus.perspective_vocabulary[language] * np.arange(
+            own.sum()
+        )
+    return first_row
+
+
+def count_words(corpus: Corpus, assignments: Assignments, language: int, width: int) -> NDArray[np.int32]:
+    """A language's table: its topic words, then each of its communities' perspective words."""
+    own = corpus.language_of_community == language
+    rows = corpus.topic_vocabulary[language] + corpus.perspective_vocabulary[language] * own.sum()
+    table = np.zeros((rows, width), np.int32)
+    tally(corpus, assignments, np.where(own, 0, -1), first_perspective_rows(corpus), table)
+    return table
+
+
 @kernel
 def tally(
     corpus: Corpus,

@@ -1,12 +1,15 @@
 """A trained model: posterior means from one or more chains."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from crossview.corpus.prepared import Corpus
+from crossview.training import tables
 from crossview.training.settings import TrainSettings
 
 
@@ -36,7 +39,7 @@ class Chain:
     topic_share_trace: NDArray[np.float32]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
     """The first chain is reported. The others, whose topic numbers are their own, measure its stability."""
 
@@ -51,3 +54,27 @@ class Model:
     @property
     def topic_count(self) -> int:
         return int(self.reported.mixtures.shape[1])
+
+    @cached_property
+    def topics(self) -> pd.DataFrame:
+        """Each topic's likeliest words in each community, as in topics.csv."""
+        return tables.topic_words(self)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row a topic: its label, its size, and how its tokens divide among the communities."""
+        return tables.topic_summary(self)
+
+    @cached_property
+    def mixtures(self) -> pd.DataFrame:
+        """Each modelled document's share of each topic that it uses: `id, community, topic, share`."""
+        return tables.document_topics(self)
+
+    def __repr__(self) -> str:
+        names = ", ".join(community.name for community in self.corpus.tagged.communities)
+        return f"Model: {self.topic_count} topics in {self.corpus.document_is_modelled.sum():,} documents of {names}"
+
+    def _repr_html_(self) -> str:
+        from crossview.report.notebook import model_html
+
+        return model_html(self)

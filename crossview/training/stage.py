@@ -1,0 +1,136 @@
+"""The `train` stage: fit a run's model, with checkpoints, and store it."""
+
+import json
+import shutil
+from dataclasses import asdict, replace
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from crossview.errors import InputError
+from crossview.parallel import Workers
+from crossview.progress import log
+from crossview.storage import Run, load_arrays, save_arrays, save_model, write_csv
+from crossview.storage.files import StrPath, refusing_damage, write_json
+from crossview.training.fitting import estimate, pose, run_chains
+from crossview.training.matches import write_matches
+from crossview.training.model import Model
+from crossview.training.sampling import Problem, Snapshot, without_sums
+from crossview.training.settings import TrainSettings, choose_settings
+
+
+class Checkpoints:
+    """The snapshots of an unfinished training, and the settings that they belong to."""
+
+    def __init__(self, run: Run) -> None:
+        self._folder = run.checkpoints("train")
+        self._settings_file = self._folder / "settings.json"
+
+    def settings(self) -> TrainSettings | None:
+        if not self._settings_file.is_file():
+            return None
+        with refusing_damage(self._settings_file):
+            return TrainSettings(**json.loads(self._settings_file.read_bytes()))
+
+    def begin(self, settings: TrainSettings, extended: Run | None) -> None:
+        """Keep snapshots that fit these settings. Otherwise start afresh, or from the end of a finished run."""
+        if self.settings() == settings:
+            log.info("Going on from the last checkpoint.")
+            return
+        self._settings_file.unlink(missing_ok=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
+        for chain in range(settings.chains) if extended else ():
+            assert extended is not None
+            self.save(chain, load_arrays(extended.file(f"model/sampler-{chain}.npz")))
+        write_json(asdict(settings), self._settings_file)
+
+    def load(self, chain: int) -> Snapshot | None:
+        path = self._folder / f"chain-{chain}.npz"
+        return load_arrays(path) if path.is_file() else None
+
+    def save(self, chain: int, snapshot: Snapshot) -> None:
+        save_arrays(self._folder / f"chain-{chain}.npz", snapshot)
+
+
+def train(
+    run: StrPath,
+    *,
+    topics: int | str | None = None,
+    preset: str | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    **choices: Any,
+) -> Model:
+    """Train a prepared run, store the model, and write topics.csv.
+
+    Args:
+        topics: A number; "auto" to choose by held-out perplexity, with `compare`; None to go by the corpus's size.
+        preset: "paper" for the paper's choices. By default, the preset that the run was prepared with.
+        resume: Go on with an interrupted training or, with more `sweeps`, extend a finished one.
+        overwrite: Replace a trained model.
+        threads, scheduler: Where to work. Neither changes the result.
+        **choices: Any other field of `TrainSettings`, such as `sweeps`, `variant`, `seed` or `chains`.
+
+    Example:
+        >>> model = train("news", topics=50, seed=1)
+        >>> model.summary
+    """
+    run = run if isinstance(run, Run) else Run(run)
+    workers, checkpoints = Workers(threads, scheduler), Checkpoints(run)
+    prepared_with = run.record("prepare").get("preset")
+    automatic = topics == "auto"
+    choices = {name: value for name, value in choices.items() if value is not None}
+    choices |= {} if topics is None or automatic else {"topics": topics}
+
+    unfinished, finished = checkpoints.settings(), run.has("train")
+    stored = run.model() if resume and finished and not unfinished else None
+    earlier = stored.settings if stored else unfinished if resume else None
+    settings = _continued(earlier, preset, choices) if earlier else choose_settings(preset or prepared_with, **choices)
+    if stored and settings == earlier:
+        log.info(f"{run.path} is already trained for {settings.sweeps:,} sweeps. Give more --sweeps to extend it.")
+        return stored
+    if earlier and not stored and settings != earlier:
+        raise InputError(f"Finish the interrupted {earlier.sweeps:,} sweeps first: use --resume without --sweeps.")
+    if automatic and not earlier:
+        from crossview.evaluation import best_topic_count
+
+        run.refuse_to_lose_model(overwrite)
+        settings = replace(settings, topics=best_topic_count(run, settings, workers))
+
+    record: dict[str, Any] = {}
+    with run.stage("train", record, overwrite=overwrite or resume) as folder:
+        corpus = stored.corpus if stored else run.corpus()
+        problem = pose(corpus, settings)
+        record |= {"settings": asdict(problem.settings), "seed": settings.seed}
+        log.info(f"Sampling {problem.topics} topics for {settings.sweeps:,} sweeps.")
+        checkpoints.begin(problem.settings, run if stored else None)
+        chains = []
+        for chain, snapshot in enumerate(run_chains(problem, workers, checkpoints.load, checkpoints.save)):
+            chains.append(estimate(corpus, problem, snapshot))
+            save_arrays(folder / f"model/sampler-{chain}.npz", without_sums(snapshot))
+        model = Model(corpus, problem.settings, tuple(chains))
+        _write(folder, model, problem)
+    return model
+
+
+def _continued(earlier: TrainSettings, preset: str | None, choices: dict[str, Any]) -> TrainSettings:
+    """The earlier settings, with more sweeps if they are asked for. Nothing else can change."""
+    asked = choose_settings(**(asdict(earlier) | {"preset": preset or earlier.preset} | choices))
+    for name, value in asdict(earlier).items():
+        if name != "sweeps" and getattr(asked, name) != value:
+            raise InputError(f"--resume cannot change {name}, which was {value}. Use --overwrite to train anew.")
+    # Estimates come from the last fifth of a run, and all of that must lie ahead.
+    least = ceil(earlier.sweeps * 5 / 4)
+    if asked.sweeps != earlier.sweeps and asked.sweeps < least:
+        raise InputError(f"To extend {earlier.sweeps:,} sweeps, give a new total of at least --sweeps {least}.")
+    return asked
+
+
+def _write(folder: Path, model: Model, problem: Problem) -> None:
+    save_model(folder, model)
+    write_csv(model.topics, folder / "topics.csv")
+    write_csv(model.summary, folder / "topic_summary.csv")
+    if model.settings.infers:
+        write_matches(folder, model, problem)
