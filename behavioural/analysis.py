@@ -109,8 +109,11 @@ def _analyse_task(table: pd.DataFrame, quadrature: int | None, wald_type: int, s
     trials = task.with_signs(table.dropna(subset=list(task.COLUMNS)))
     notes += [exclusion, *describe_incomplete(table[list(task.COLUMNS)])]
     _check_task(trials)
-    trials["judgment"], success, failure = code_outcome(trials["judgment"], success)
+    trials["judgment"], success, failure = code_outcome(trials["judgment"], success, any_levels=False)
     notes.append(f'The judgment "{success}" counts as 1, for "improved"; "{failure}" counts as 0.')
+    if "study" in trials and trials["study"].nunique() > 1:
+        versions = list_counts(trials.groupby("study")["participant"].nunique().to_dict())
+        notes.append(f"Participants from different versions of the experiment were pooled. By study: {versions}.")
     counts = trials["participant"].value_counts(sort=False)
     usual = counts.mode().max()
     if len(unusual := counts[counts != usual]):

@@ -15,7 +15,7 @@ from crossview.reading.tables import find_column, to_numbers
 MISSING = {"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "."}
 SUCCESSES = {"1", "yes", "y", "true", "t", "improved", "correct", "success", "sí", "si", "verdadero", "mejoró", "да"}
 FAILURES = {"0", "no", "n", "false", "f", "worsened", "incorrect", "failure", "falso", "empeoró", "нет"}
-_NUMBER_LIKE = re.compile(r"[-+−]?[$€£]?[\d.,\s'’]*\d([eE][-+]?\d+)?\s*[%€]?")
+_NUMBER_LIKE = re.compile(r"[-+−(]?[$€£]?[\d.,\s'’]*\d([eE][-+]?\d+)?\s*[-%€)]?")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class CompleteRows:
     table: pd.DataFrame
     success: str  # the outcome's level that counts as 1
     failure: str
-    notes: list[str]  # on the rows that were dropped
+    notes: list[str]  # on dropped rows and doubtful levels
 
 
 def complete_rows(data: pd.DataFrame, formula: MixedFormula, success: str | None) -> CompleteRows:
@@ -46,6 +46,11 @@ def complete_rows(data: pd.DataFrame, formula: MixedFormula, success: str | None
     for name in formula.predictors:
         if coded[name].nunique() == 1:
             raise InputError(f"'{name}' has only one value, {coded[name].iloc[0]}, so it cannot be a predictor.")
+    for name in formula.columns[1:]:
+        if coded[name].dtype == "category":
+            levels = coded[name].cat.categories
+            if len(twins := levels[levels.str.casefold().duplicated(keep=False)]):
+                notes.append(f"Levels of '{name}' that differ only in letter case were kept apart: {list_some(twins)}.")
     return CompleteRows(pd.DataFrame(coded), one, zero, notes)
 
 
@@ -82,20 +87,25 @@ def tidy(column: pd.Series) -> pd.Series:
     result = pd.Series(cleaned[codes], column.index, object, column.name)
     result.attrs = column.attrs
     if isinstance(column.dtype, pd.CategoricalDtype):  # the user's order of levels stands
-        levels = dict.fromkeys(to_label(level) for level in column.cat.categories)
+        levels = dict.fromkeys(map(to_label, column.cat.categories))
         return result.astype(pd.CategoricalDtype(list(levels)))
     return result
 
 
-def code_outcome(column: pd.Series, success: str | None = None) -> tuple[pd.Series, str, str]:
-    """The outcome as 0/1, with the spellings of 1 and 0. Of two unfamiliar levels the later is 1, as in R."""
+def code_outcome(column: pd.Series, success: str | None, *, any_levels: bool = True) -> tuple[pd.Series, str, str]:
+    """The outcome as 0/1, with the spellings of 1 and 0.
+
+    Of two levels that do not say which is the success, the later is 1, as in R; without `any_levels` they are refused.
+    """
     codes, values = pd.factorize(column)
     labels = [to_label(value) for value in values]
     keys = [_outcome_key(label) for label in labels]
     levels = sorted(set(keys), key=lambda key: (len(key) * key.isdigit(), key))
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = [key for key in dict.fromkeys(map(_outcome_key, column.cat.categories)) if key in levels]
-    if set(levels) != {"1", "2"}:  # where 1 is not the success that it is in 0/1
+    # In 1/2 coding, 1 is not the success that it is in 0/1.
+    familiar = not {"0", "1"}.isdisjoint(levels) and set(levels) != {"1", "2"}
+    if familiar:
         levels.sort(key=lambda key: (key == "1") - (key == "0"))
     if len(levels) != 2:
         raise InputError(
@@ -106,13 +116,15 @@ def code_outcome(column: pd.Series, success: str | None = None) -> tuple[pd.Seri
         if _outcome_key(str(success)) not in levels:
             raise InputError(f"The outcome '{column.name}' has no value '{success}', only {list_some(labels)}.")
         levels.sort(key=lambda key: key == _outcome_key(str(success)))
+    elif not familiar and not any_levels:
+        raise InputError(f"'{column.name}' is {' or '.join(levels)}. Say with --success which of them counts as 1.")
     is_one = np.array([key == levels[1] for key in keys])
     one, zero = ("/".join(dict.fromkeys(np.array(labels)[side])) for side in (is_one, ~is_one))
     return pd.Series(is_one[codes].astype(float), column.index, name=column.name), one, zero
 
 
 def list_some(values: Iterable[object], limit: int = 8) -> str:
-    shown = [str(value) for value in values]
+    shown = [" ".join(str(value).split()) for value in values]
     return ", ".join(shown[:limit]) + (f" and {len(shown) - limit} more" if len(shown) > limit else "")
 
 
@@ -131,9 +143,10 @@ def as_factor(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.cat.remove_unused_categories()
     codes, values = pd.factorize(column)
-    labels = np.array([to_label(value) for value in values])
+    labels = np.array([to_label(value) for value in values], dtype=object)
     numbers = pd.to_numeric(labels, errors="coerce")
-    order = np.lexsort([labels, np.char.lower(labels) if np.isnan(numbers).any() else numbers])
+    keys = [label.casefold() for label in labels] if np.isnan(numbers).any() else numbers
+    order = sorted(range(len(labels)), key=lambda index: (keys[index], labels[index]))
     return pd.Series(pd.Categorical.from_codes(np.argsort(order)[codes], labels[order]), column.index, name=column.name)
 
 

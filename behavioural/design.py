@@ -67,7 +67,7 @@ def check_size(formula: MixedFormula, table: pd.DataFrame) -> None:
 
 def independent_columns(matrix: np.ndarray) -> list[int]:
     """The columns that are not combinations of earlier ones: R's rule for which collinear term to drop."""
-    reduced = np.linalg.qr(matrix, mode="r")
+    reduced = np.asarray(np.linalg.qr(matrix, mode="r"))
     basis, kept = np.empty((len(reduced), 0)), []
     for index, column in enumerate(reduced.T):
         rest = column - basis @ (column @ basis)
@@ -83,7 +83,7 @@ def describe_collinear(matrix: pd.DataFrame, kept: list[int]) -> dict[str, list[
     if len(kept) == matrix.shape[1]:
         return {}
     scaled = matrix / np.linalg.norm(matrix, axis=0).clip(1e-300)
-    base, dropped = scaled.iloc[:, kept], scaled.drop(columns=matrix.columns[kept])
+    base, dropped = scaled.iloc[:, kept], scaled.iloc[:, np.delete(range(matrix.shape[1]), kept)]
     weights = np.linalg.lstsq(base, dropped)[0]
     return {name: list(base.columns[np.abs(row) > 1e-6]) for name, row in zip(dropped.columns, weights.T, strict=True)}
 
@@ -147,7 +147,7 @@ def _check_random(design: RandomDesign) -> None:
         raise InputError(f"{list_some(constant)} does not vary within any {name}, so it cannot have a random slope.")
 
 
-def logistic_start(outcome: np.ndarray, fixed: pd.DataFrame, standard: np.ndarray) -> np.ndarray:
+def logistic_start(outcome: np.ndarray, table: pd.DataFrame, fixed: pd.DataFrame, standard: np.ndarray) -> np.ndarray:
     """Plain logistic regression on `standard`, the standardised `fixed`, as a starting point. Refuses separation."""
     coefficients = np.zeros(standard.shape[1])
     for _ in range(30):
@@ -159,19 +159,21 @@ def logistic_start(outcome: np.ndarray, fixed: pd.DataFrame, standard: np.ndarra
         if np.abs(step).max() < 1e-3:
             return coefficients
         coefficients += step
-    _refuse_separation(outcome, fixed)
+    _refuse_separation(outcome, table, fixed)
     return coefficients
 
 
-def _refuse_separation(outcome: np.ndarray, fixed: pd.DataFrame) -> None:
+def _refuse_separation(outcome: np.ndarray, table: pd.DataFrame, fixed: pd.DataFrame) -> None:
     """Look for coefficients that put no row on the wrong side and some on the right one; name the fewest that do."""
-    signed = np.unique((2 * outcome - 1)[:, None] * (fixed / np.abs(fixed).max()).to_numpy(), axis=0)
+    scaled = (fixed / np.abs(fixed).max()).to_numpy()
+    signed, rows = np.unique((2 * outcome - 1)[:, None] * scaled, axis=0, return_index=True)
     both = np.hstack([signed, -signed])
     found = linprog(np.ones(both.shape[1]), -both, np.zeros(len(both)), both.sum(axis=0, keepdims=True), [len(both)])
     if found.success:
         weights = np.abs(np.subtract(*found.x.reshape(2, -1)))
         names = [name for name in fixed.columns[weights > 1e-6 * weights.max()] if name != "Intercept"]
+        example = list_some(f"{name} = {value}" for name, value in table.iloc[rows[np.argmax(both @ found.x)]].items())
         raise InputError(
-            f"Separation: the outcome is perfectly predicted in some rows by {list_some(names)}, so an odds ratio "
-            "would be infinite. Merge levels, drop the term or collect more data."
+            f"Separation: the outcome is perfectly predicted in some rows by {list_some(names)}, as where {example}. "
+            "An odds ratio would be infinite. Merge levels, drop the term or collect more data."
         )

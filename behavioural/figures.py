@@ -1,6 +1,7 @@
 """The figures: rates on conflicting trials, odds ratios, and power."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from crossview.behavioural.task import CONFLICTS
 from crossview.pages import COLOURS, figure_svg, plot_style
 from crossview.reading.languages import language_name
 
-_GUIDE = {"color": COLOURS[6], "linewidth": 1, "linestyle": "--", "zorder": 0.8}
+_GUIDE: dict[str, Any] = {"color": COLOURS[6], "linewidth": 1, "linestyle": "--", "zorder": 0.8}
 
 
 @plot_style()

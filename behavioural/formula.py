@@ -53,7 +53,7 @@ class MixedFormula:
 
 
 def parse_formula(text: str) -> MixedFormula:
-    """Parse a formula with at least one random term. `||`, `a/b` and `a:b` in those mean what they do in lme4."""
+    """Parse a formula with at least one random term. Those may use `||`, and group by `a/b` or `a:b`."""
     sides = _split(_NAME.sub(_spell_for_python, text.replace("as.factor(", "factor(").replace("^", "**")), "~")
     if len(sides) != 2:
         raise InputError(f'The formula needs one ~ and matching brackets, as in "{EXAMPLE}": {text}')
@@ -73,6 +73,8 @@ def parse_formula(text: str) -> MixedFormula:
             slopes.append(bars[0])
             for groups in _parse_terms(f"0 + {bars[-1]}", text):
                 names = tuple(term_columns(groups))
+                if not names:
+                    raise InputError(f"{part} needs a grouping column after the bar.")
                 random.append(RandomTerm(_parse_terms(bars[0], text), names, correlated=len(bars) == 2))
             part = "1" if removed else ""
         if part or removed:

@@ -139,7 +139,7 @@ class MixedLogit(LikelihoodModel):
     def fit(self, maxiter: int = 500) -> LikelihoodResultsWrapper:
         """Maximise the likelihood. Separation and failure to converge raise `InputError`."""
         likelihood = self._likelihood
-        start = design.logistic_start(self.endog, self.fixed, self.standard_exog)
+        start = design.logistic_start(self.endog, self.fixed_table, self.fixed, self.standard_exog)
         spread = 0.7 * np.eye(len(likelihood.free))[likelihood.free]
         best = maximise(likelihood, np.concatenate([start, spread]), maxiter)
         self._check_maximum(best)

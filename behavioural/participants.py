@@ -18,10 +18,9 @@ _OWN_NAMES = {"español": "es", "espanol": "es", "castellano": "es", "inglés": 
 
 def identify(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Give each language one spelling, and each person one id."""
-    language = tidy(trials["language"]).astype(object).map(to_label, na_action="ignore")
+    language, participant = _labels(trials["language"]), _labels(trials["participant"])
     # A region, as in en-GB, marks a group of its own.
     language = language.map({name: name if "-" in name else _code(name) for name in language.dropna().unique()})
-    participant = tidy(trials["participant"]).astype(object).map(to_label, na_action="ignore")
     shared = language.groupby(participant).nunique().loc[lambda count: count > 1].index
     notes = []
     if len(shared):
@@ -77,6 +76,13 @@ def conflict_rates(trials: pd.DataFrame) -> pd.DataFrame:
             interval = expit(logit(rate) + stdtrit(people - 1, [0.025, 0.975]) * se / (rate * (1 - rate)))
         rows.append((language, CONFLICTS[sign], rate, *interval, people, len(cell)))
     return pd.DataFrame(rows, columns=["language", "condition", "rate", "lower", "upper", "participants", "trials"])
+
+
+def _labels(column: pd.Series) -> pd.Series:
+    labels = tidy(column).astype(object).map(to_label, na_action="ignore")
+    if labels.isna().all():
+        raise InputError(f"The column '{column.name}' is empty.")
+    return labels
 
 
 def _code(name: str) -> str:

@@ -93,11 +93,15 @@ def read_settings(path: StrPath | None = None) -> Settings:
             raise InputError(f"{code!r} is not a language code such as en, es or pt-BR.")
         _check_table(f"[wording.{code}]", changes.get(code, {}), list(defaults["en"]))
         wording[code] = defaults.get(code, {}) | changes.get(code, {})
-        if lacking := [key for key in defaults["en"] if not isinstance(wording[code].get(key), str)]:
+        if lacking := [key for key in defaults["en"] if not _is_text(wording[code].get(key))]:
             raise InputError(f"[wording.{code}] needs text for: {', '.join(lacking)}.")
     if unused := changes.keys() - wording.keys() - defaults.keys():
         raise InputError(f"There is wording for {', '.join(sorted(unused))}: add it to the list of languages.")
     return Settings(Stimuli(**stimuli), wording, text)
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
 
 
 def _is_number(value: Any) -> bool:

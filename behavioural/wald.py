@@ -47,7 +47,7 @@ def term_tests(model: "MixedLogit", estimate: np.ndarray, covariance: np.ndarray
     kept = set(independent_columns(coordinates))
     terms = list(model.spec.terms)
     # A term that was dropped whole has left the model, as in lme4.
-    columns = [own if kept.intersection(own) else [] for own in spec.term_indices.values()]
+    columns: list[list[int]] = [own if kept.intersection(own) else [] for own in spec.term_indices.values()]
 
     rows = []
     for term, own in zip(terms, columns, strict=True):

@@ -1,6 +1,7 @@
 """An analysis in words, files and a page."""
 
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -52,7 +53,10 @@ def _task_sentences(analysis: "Analysis", rates: pd.DataFrame) -> list[str]:
     ]
     if "paper" in analysis.fits:
         paper = _chi_square(tests.loc[("paper", "language:size")])
-        sentences.append(f"With random intercepts alone, on all trials, the language-by-size interaction gave {paper}.")
+        sentences.append(
+            "A model of all trials with random intercepts alone, which can overstate the evidence, "
+            f"gave {paper} for the language-by-size interaction."
+        )
     return [*sentences, "Brackets hold 95% confidence intervals."]
 
 
@@ -76,12 +80,12 @@ def _formula_sentences(analysis: "Analysis") -> list[str]:
 
 
 def _chi_square(test: Any) -> str:
-    p = format_p(test["p"])
+    p = _format_p(test["p"])
     return f"χ²({test['df']:.0f}) = {test['chisq']:.2f}, p {p if p.startswith('<') else f'= {p}'}"
 
 
-def format_p(p: float) -> str:
-    return "–" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+def _format_p(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _and(items: list[str]) -> str:
@@ -103,9 +107,9 @@ def write_analysis(analysis: "Analysis", output: StrPath) -> Path:
         summaries = [f"Model: {name}\n{fit.summary()}" for name, fit in analysis.fits.items()]
         text = "\n\n".join([analysis.paragraph, *analysis.notes, *summaries])
         (folder / "summary.txt").write_text(text + "\n", encoding="utf-8")
-        page = render_page(
-            "crossview.behavioural", "results.html", analysis=analysis, svg=svg, models=task.MODELS, shown=_for_page
-        )
+        formats = {"χ²": "{:.2f}", "p": SimpleNamespace(format=_format_p)}
+        context = {"analysis": analysis, "svg": svg, "models": task.MODELS, "shown": _for_page, "formats": formats}
+        page = render_page("crossview.behavioural", "results.html", **context)
         (folder / "report.html").write_text(page, encoding="utf-8")
     return Path(output) / "report.html"
 
@@ -114,4 +118,4 @@ def _for_page(table: pd.DataFrame, model: str) -> pd.DataFrame:
     """One model's rows, under headings for readers."""
     table = table[table["model"] == model].drop(columns="model")
     headings = {"chisq": "χ²", "se": "SE", "odds_ratio": "odds ratio", "lower": "95% from", "upper": "to"}
-    return (table.assign(p=table["p"].map(format_p)) if "p" in table else table).rename(columns=headings)
+    return table.rename(columns=headings)
