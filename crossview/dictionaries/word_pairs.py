@@ -17,6 +17,7 @@ from crossview.reading.records import WORKBOOK_SUFFIXES, is_delimited, read_reco
 
 _ACTIONS = {"add": "add", "+": "add", "veto": "veto", "remove": "veto", "-": "veto"}
 _POS_NAMES = {"pos", "upos", "partofspeech", "wordclass"}
+_LABELS = {*_ACTIONS, *_POS_NAMES, "action"}
 _SIDE_NAMES = [{"first", "source", "src", "word", "headword"}, {"second", "target", "tgt", "translation"}]
 _SAMPLE_ROWS = 50
 
@@ -75,12 +76,9 @@ def _rows(table: Path | pd.DataFrame, languages: Sequence[str]) -> Iterator[Row]
 def _split_on_spaces(line: str) -> list[str]:
     """With more than two words there is no telling where a phrase ends, unless the rest are labels or numbers."""
     cells = line.split()
-    labels = all(cell.lower() in _ACTIONS or universal_pos(cell) != "X" or cell[0].isdigit() for cell in cells[2:])
-    return cells if labels or _is_label_name(cells[2]) else [line]
-
-
-def _is_label_name(cell: str) -> bool:
-    return column_key(cell) in {*_POS_NAMES, "action"}
+    rest = cells[3:] if cells[:1] in (["+"], ["-"]) else cells[2:]
+    labels = (cell.lower() in _LABELS or universal_pos(cell) != "X" or cell[0].isdigit() for cell in rest)
+    return cells if all(labels) else [line]
 
 
 def _find_columns(rows: list[list[str]], languages: tuple[str, str]) -> tuple[int, _Columns]:

@@ -1,6 +1,7 @@
 """Streaming documents out of their sources."""
 
 import ast
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -135,19 +136,21 @@ def _as_text(source: Source, identifier: str, value: object) -> str:
 def _ready_words(source: Source, identifier: str, topic: Any, perspective: Any) -> ReadyWords:
     try:
         return ReadyWords(_word_list(topic), _word_list(perspective))
-    except (TypeError, ValueError, SyntaxError):
+    except (TypeError, ValueError, SyntaxError, RecursionError):
         raise InputError(
             f"{source.label}: in document {identifier}, topic_words and perspective_words must be lists of words."
         ) from None
 
 
 def _word_list(value: Any) -> list[str]:
-    if type(value) is not list:
-        if isinstance(value, str):
-            # A list that pandas wrote to CSV, or words between spaces.
-            value = ast.literal_eval(value) if value.startswith("[") else value.split()
-        value = [] if is_missing(value) else list(value)
-    return value if all(map(str.strip, value)) else [word for word in value if str.strip(word)]
+    if type(value) is list:
+        return value
+    if isinstance(value, str):
+        # A list that pandas wrote to CSV, or words between spaces or commas.
+        return list(ast.literal_eval(value)) if value.startswith("[") else re.findall(r"[^\s,;]+", value)
+    if isinstance(value, dict):
+        raise TypeError
+    return [] if is_missing(value) else list(value)
 
 
 def _with_unique_ids(documents: Iterable[Document]) -> Iterator[Document]:

@@ -26,15 +26,18 @@ MAX_EXPANSION = 100
 UNCHECKED_BYTES = 64 << 20
 
 _BLOCK = 1 << 20
+_TRIAL_BYTES = 1 << 17
 _ENCODING_SAMPLE = 1 << 16
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
+# Any bytes decode as these, but real text in them has zero bytes, in its spaces and line ends at least.
+_UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
 _UTF_8_LETTER = re.compile(rb"[\xc3\xd0\xd1][\x80-\xbf]|\xe2\x80")
 _UNFINISHED = re.compile(rb"[\x80-\xff]\Z|[\xd8-\xdb]")
 _ASCII = bytes(range(128))
 _COMPRESSED_SUFFIXES = {".gz", ".dz", ".bz2", ".xz"}
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 
@@ -82,7 +85,15 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     with path.open("rb") as packed:
         start = packed.peek(8)
         decompress = next((opener for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic)), None)
-        yield io.BufferedReader(_Unpacked(path, packed, decompress(packed)), _BLOCK) if decompress else packed
+        if decompress is None:
+            yield packed
+            return
+        # Unpacking is far quicker than parsing, so a trial run refuses a file that expands too much at once.
+        trial = _Unpacked(path, packed, decompress(packed))
+        while packed.tell() <= _TRIAL_BYTES and trial.read(_TRIAL_BYTES):
+            pass
+        packed.seek(0)
+        yield io.BufferedReader(_Unpacked(path, packed, decompress(packed)), _ENCODING_SAMPLE)
 
 
 def _encoding_sample(path: Path) -> bytes:
@@ -102,7 +113,7 @@ def _encoding_sample(path: Path) -> bytes:
 
 def _encoding(path: Path, language: str | None) -> str:
     sample = _encoding_sample(path)
-    candidates = [*_UNICODE, *code_pages(language)]
+    candidates = [*_UNICODE, *(_UNMARKED_UTF_16 if b"\0" in sample else ()), *code_pages(language)]
     matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
     # The library ranks by tidiness, and finds emoji untidy. Accents in another encoding are not valid UTF-8 by chance.
     match = min(matches, key=lambda match: not (match.encoding == "utf_8" and match.multi_byte_usage), default=None)
@@ -111,7 +122,7 @@ def _encoding(path: Path, language: str | None) -> str:
             f"{path} is not text in {', '.join(['UTF-8', 'UTF-16', *code_pages(language)])}. Save it as UTF-8."
         )
     if (
-        match.encoding not in _UNICODE
+        match.encoding.startswith("cp")
         and len(_UTF_8_LETTER.findall(sample)) > len(sample.translate(None, _ASCII)) / 5 + 1
     ):
         raise InputError(f"{path} mixes UTF-8 with another encoding, or has damaged characters. Save it as UTF-8.")

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -80,8 +80,14 @@ def _parquet_records(path: Path) -> Iterator[Record]:
             unpacked = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
             check_expansion(path, path.stat().st_size, unpacked)
             names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-            for batch in file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
-                yield from batch.to_pylist()
+            batches = file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
+            records = chain.from_iterable(batch.to_pylist() for batch in batches)
+            # pandas stores an index of consecutive ids in the metadata alone.
+            index = next(iter((file.schema_arrow.pandas_metadata or {}).get("index_columns", ())), None)
+            if isinstance(index, dict) and index["name"] and index["name"] not in names:
+                ids = count(index["start"], index["step"])
+                records = chain({index["name"]: next(ids), **record} for record in records)
+            yield from records
         except (pa.ArrowException, OSError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{path} cannot be read as Parquet: {cause}") from None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crossview.reading.words import normalise_word
@@ -40,29 +41,47 @@ class Document(NamedTuple):
 
 
 class ReadyWords(Sequence[TaggedToken]):
-    """A document's two ready lists, seen as tokens of `text`. No token object exists until one is asked for."""
+    """A document's two ready lists, seen as tokens of `text`. They are kept as one string, not an object a word."""
 
-    __slots__ = ("perspective_words", "topic_words")
+    __slots__ = ("packed", "size", "topic_count")
 
     def __init__(self, topic_words: list[str], perspective_words: list[str]) -> None:
-        self.topic_words, self.perspective_words = topic_words, perspective_words
+        words = topic_words + perspective_words
+        packed = "\n".join(words)
+        if " " in packed or not all(words) or packed.count("\n") >= len(words):
+            topic_words = _tidy(topic_words)
+            words = topic_words + _tidy(perspective_words)
+            packed = "\n".join(words)
+        self.packed, self.size, self.topic_count = packed, len(words), len(topic_words)
+
+    @property
+    def topic_words(self) -> list[str]:
+        return self.packed.split("\n")[: self.topic_count]
+
+    @property
+    def perspective_words(self) -> list[str]:
+        return self.packed.split("\n")[self.topic_count : self.size]
 
     @property
     def text(self) -> str:
-        return " ".join(self.topic_words + self.perspective_words)
+        return self.packed.replace("\n", " ")
 
     def __len__(self) -> int:
-        return len(self.topic_words) + len(self.perspective_words)
+        return self.size
 
     def __iter__(self) -> Iterator[TaggedToken]:
         offset = 0
         for kind, words in zip(_KINDS, (self.topic_words, self.perspective_words), strict=True):
             for word in words:
-                yield TaggedToken(normalise_word(word).strip(), UNKNOWN_POS, offset, len(word), kind)
+                yield TaggedToken(normalise_word(word), UNKNOWN_POS, offset, len(word), kind)
                 offset += len(word) + 1
 
     def __getitem__(self, index: Any) -> Any:
         return list(self)[index]
+
+
+def _tidy(words: list[str]) -> list[str]:
+    return [" ".join(parts) for parts in map(str.split, words) if parts]
 
 
 class FlatTokens(NamedTuple):
@@ -77,8 +96,8 @@ class FlatTokens(NamedTuple):
 
 def flatten_tokens(documents: Sequence[Document]) -> FlatTokens:
     """The documents' tokens as flat arrays. `kind` is empty where the tag decides."""
-    token_lists = [document.tokens or () for document in documents]
-    ready = [tokens for tokens in token_lists if type(tokens) is ReadyWords]
+    token_lists = [() if document.tokens is None else document.tokens for document in documents]
+    ready = [tokens for tokens in token_lists if type(tokens) is ReadyWords and tokens.size]
     counts = np.fromiter(map(len, token_lists), np.int64, len(token_lists))
     if len(ready) == np.count_nonzero(counts):
         return _flatten_ready(ready, counts)
@@ -92,19 +111,18 @@ def flatten_tokens(documents: Sequence[Document]) -> FlatTokens:
 
 
 def _flatten_ready(ready: Sequence[ReadyWords], counts: NDArray[np.int64]) -> FlatTokens:
-    lists = pa.array(
-        [words for both in ready for words in (both.topic_words, both.perspective_words)], pa.list_(pa.large_string())
-    )
+    lists = pc.split_pattern(pa.array([tokens.packed for tokens in ready], pa.large_string()), "\n")
     encoded = lists.values.dictionary_encode()
     spellings, spelling_of_token = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-    list_start = lists.offsets.to_numpy()
-    kind_of_token = np.repeat(np.arange(len(lists)) % 2, np.diff(list_start))
+    first_token, sizes = lists.offsets.to_numpy()[:-1], counts[counts > 0]
+    first_perspective = first_token + np.array([tokens.topic_count for tokens in ready], np.int64)
+    kind_of_token = (np.arange(len(encoded)) >= np.repeat(first_perspective, sizes)).astype(np.int64)
 
     length = np.fromiter(map(len, spellings), np.int32, len(spellings))[spelling_of_token]
     start = np.cumsum(length + 1, dtype=np.int64) - length - 1
-    offset = start - np.repeat(start[list_start[:-1:2]], counts[counts > 0])
+    offset = start - np.repeat(start[first_token], sizes)
 
-    lemma_of_spelling, lemmas = pd.factorize(np.array([normalise_word(word).strip() for word in spellings], object))
+    lemma_of_spelling, lemmas = pd.factorize(np.array([normalise_word(word) for word in spellings], object))
     word_of_token, keys = pd.factorize(2 * lemma_of_spelling[spelling_of_token] + kind_of_token)
     words = pd.DataFrame({"word": lemmas[keys // 2], "pos": UNKNOWN_POS, "kind": np.array(_KINDS)[keys % 2]})
     return FlatTokens(words, word_of_token.astype(np.int32), offset.astype(np.int32), length, counts)

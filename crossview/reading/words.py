@@ -7,6 +7,12 @@ import unicodedata
 _STRESS = re.compile("(?<=[\u0400-\u04ff])[\u0300\u0301]+")
 _SAME = {"ё": "е", "’": "'", "\u2010": "-", "\u2011": "-", "i\u0307": "i", "\xad": "", "\u200b": "", "\ufeff": ""}
 
+# Latin letters typed inside a Cyrillic word: look-alikes, and accented vowels that stand for stressed ones.
+_LATIN, _CYRILLIC = "aceopxyáéóý", "асеорхуаеоу"
+_LOOK_ALIKES = re.compile(f"(?<=[а-я])[{_LATIN}]+(?![a-z])|(?<![a-z])[{_LATIN}]+(?=[а-я])")
+_TO_CYRILLIC = str.maketrans(_LATIN, _CYRILLIC)
+_SPECIAL = re.compile(f"[\u0300\u0301{''.join(spelling[-1] for spelling in _SAME)}]|[{_LATIN}][а-я]|[а-я][{_LATIN}]")
+
 
 def normalise_word(word: str) -> str:
     """Lower case and composed accents, without Cyrillic stress marks or invisible breaks, and with е for ё.
@@ -18,6 +24,9 @@ def normalise_word(word: str) -> str:
     if word.isascii():
         return word
     word = unicodedata.normalize("NFC", word)
+    if not _SPECIAL.search(word):
+        return word
     for spelling, plain in _SAME.items():
         word = word.replace(spelling, plain)
-    return unicodedata.normalize("NFC", _STRESS.sub("", word))
+    word = _LOOK_ALIKES.sub(lambda match: match[0].translate(_TO_CYRILLIC), _STRESS.sub("", word))
+    return unicodedata.normalize("NFC", word)

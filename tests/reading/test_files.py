@@ -1,0 +1,83 @@
+import bz2
+import gzip
+import lzma
+
+import pytest
+
+from crossview.errors import InputError
+from crossview.reading import files
+from crossview.reading.files import read_lines, read_text
+
+SPANISH = "El niño soñó que la economía crecía más.\n¿Qué pasó después?"
+RUSSIAN = "Правительство обещает, что экономика вырастет.\nНовый год"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((SPANISH, encoding) for encoding in ("utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32")),
+        *((RUSSIAN, encoding) for encoding in ("utf-8", "cp1251", "utf-16-le", "utf-16-be")),
+        ("Presenteee 🙋🏻\u200d♂️", "utf-8"),
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_endings(tmp_path, text, encoding, ending):
+    path = tmp_path / "año 1.txt"
+    path.write_bytes(text.replace("\n", ending).encode(encoding))
+    assert list(read_lines(path)) == text.split("\n")
+
+
+@pytest.mark.parametrize(("text", "language", "page"), [("Un avión", "es", "cp1252"), ("żółć", "pl", "cp1250")])
+def test_the_language_settles_the_code_page(tmp_path, text, language, page):
+    (tmp_path / "a").write_bytes(text.encode(page))
+    assert read_text(tmp_path / "a", 100, language) == text
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_first_accent_far_into_the_file(tmp_path, encoding):
+    text = "plain words\n" * 30_000 + SPANISH
+    (tmp_path / "a").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "a", 10**6) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_sample_does_not_cut_a_character(tmp_path, encoding, shift):
+    text = "a" * shift + "да😊😊 " * 9000
+    (tmp_path / "a").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "a", 10**6) == text
+
+
+@pytest.mark.parametrize("repeats", [5, 5000])
+def test_mixed_encodings_are_refused(tmp_path, repeats):
+    (tmp_path / "a").write_bytes(SPANISH.encode() * repeats + "año".encode("cp1252"))
+    with pytest.raises(InputError, match="mixes"):
+        list(read_lines(tmp_path / "a"))
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, bytes])
+def test_compression_is_told_from_the_content(tmp_path, compress):
+    (tmp_path / "a.gz").write_bytes(compress(SPANISH.encode()))
+    assert read_text(tmp_path / "a.gz", 100) == SPANISH
+
+
+def test_interrupted_download(tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(SPANISH.encode())[:-12])
+    with pytest.raises(InputError, match="damaged or incomplete"):
+        list(read_lines(tmp_path / "a.gz"))
+
+
+def test_excessive_expansion_is_refused_before_the_first_line(tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"a\n" * (1 << 21)) * 20)
+    with pytest.raises(InputError, match="100 times"):
+        next(read_lines(tmp_path / "a.gz"))
+
+
+def test_long_lines_are_joined_up_to_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK", 16)
+    monkeypatch.setattr(files, "MAX_LINE_CHARACTERS", 100)
+    (tmp_path / "a").write_bytes(b"x\n" + b"y" * 100 + b"\n" + b"z" * 200)
+    lines = read_lines(tmp_path / "a")
+    assert [next(lines), next(lines)] == ["x", "y" * 100]
+    with pytest.raises(InputError, match="line of over 100"):
+        next(lines)
