@@ -21,6 +21,7 @@ from crossview.reading.records import is_delimited
 from crossview.reading.tables import to_numbers
 
 MAX_ATTRIBUTES = 40
+LARGEST_VALUE = 1e30  # statistics packages write larger ones for "missing"
 _COORDINATE_NAMES = (("lat", "latitude"), ("lon", "lng", "long", "longitude"))
 
 
@@ -81,6 +82,10 @@ def read_authors(
 def indicator(groups: np.ndarray) -> sparse.csr_array:
     """The matrix that sums rows within groups numbered from 0."""
     return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+
+
+def _authors(count: int) -> str:
+    return "1 author" if count == 1 else f"{count:,} authors"
 
 
 def _attribute_names(attributes: str | Sequence[str]) -> list[str]:
@@ -145,7 +150,7 @@ def _attribute_values(rows: pd.DataFrame, names: list[str], author: np.ndarray, 
     varies = by_author.nunique() > 1
     for name, authors in varies.sum().items():
         if authors:
-            notes.append(f"Column {name!r} differs between the rows of {authors:,} authors; each gets their mean.")
+            notes.append(f"Column {name!r} differs between the rows of {_authors(authors)}; the mean is used.")
     # The mean of equal numbers can differ from them in the last digit.
     return by_author.first().mask(varies, by_author.mean())
 
@@ -154,19 +159,21 @@ def _usable(values: pd.DataFrame, counts: sparse.csr_array, notes: list[str]) ->
     missing, silent = values.isna(), np.diff(counts.indptr) == 0
     for name in values.columns[missing.all()]:
         raise InputError(f"Column {name!r} holds no numbers. Leave it out of --attributes.")
+    for name in values.columns[values.abs().max() > LARGEST_VALUE]:
+        raise InputError(f"Column {name!r} holds {values[name].abs().max():g}; the limit is {LARGEST_VALUE:g}.")
     incomplete = missing.any(axis=1).to_numpy()
     dropped = []
     if incomplete.any():
         causes = ", ".join(f"{name}: {number:,}" for name, number in missing.sum().items() if number)
-        dropped.append(f"Dropped {incomplete.sum():,} authors with a missing attribute ({causes}).")
+        dropped.append(f"Dropped {_authors(incomplete.sum())} with a missing attribute ({causes}).")
     if (silent & ~incomplete).any():
-        dropped.append(f"Dropped {(silent & ~incomplete).sum():,} authors with no text.")
+        dropped.append(f"Dropped {_authors((silent & ~incomplete).sum())} with no text.")
     kept = ~incomplete & ~silent
     if kept.sum() < MIN_AUTHORS:
         raise InputError(" ".join([f"The analysis needs {MIN_AUTHORS} authors and has {kept.sum()}.", *dropped]))
     for name in values.columns[values[kept].nunique() == 1]:
         raise InputError(
-            f"Column {name!r} is constant: every author has {values[name][kept].iloc[0]:g}. Leave it out of --attributes."
+            f"Column {name!r} is constant: always {values[name][kept].iloc[0]:g}. Leave it out of --attributes."
         )
     notes += dropped
     return kept
@@ -195,7 +202,8 @@ def _clusters_of_equal_attributes(values: pd.DataFrame, notes: list[str]) -> np.
     if not fine_grained or not 1 < sizes.max() <= 0.05 * len(values):
         return np.arange(len(values))
     notes.append(
-        f"Authors with identical attributes, as in one district, stay together in folds and tests ({len(sizes):,} clusters)."
+        "Authors with identical attributes, as in one district, stay together in folds and tests "
+        f"({len(sizes):,} clusters)."
     )
     return clusters
 
@@ -217,5 +225,5 @@ def _places(
     degrees[np.isnan(degrees).any(axis=1)] = np.nan
     places = pd.DataFrame(degrees).groupby(author).first().to_numpy()[kept]
     if unknown := np.isnan(places[:, 0]).sum():
-        notes.append(f"{unknown:,} authors have no coordinates; they are kept, in no region.")
+        notes.append(f"No coordinates for {_authors(unknown)}: kept, but in no region.")
     return places

@@ -37,7 +37,7 @@ def _readable_cut(last_inside: float, first_outside: float) -> str:
     """A short number that divides the authors in the same way."""
     middle = (last_inside + first_outside) / 2
     rounded = (float(f"{value:.{digits}g}") for digits in range(1, 18) for value in (last_inside, middle))
-    return f"{next(cut for cut in rounded if last_inside <= cut < first_outside):.15g}"
+    return repr(next(cut for cut in rounded if last_inside <= cut < first_outside)).removesuffix(".0")
 
 
 def find_regions(places: np.ndarray | None, settings: AssociationSettings) -> tuple[pd.DataFrame, np.ndarray]:
@@ -73,7 +73,7 @@ def _region_name(region: int, latitude: float, longitude: float) -> str:
 def candidate_conjunctions(
     authors: Authors, regions: pd.DataFrame, region_of_author: np.ndarray, depth: int
 ) -> tuple[list[str], sparse.csc_array]:
-    """Every conjunction of up to `depth` conditions that divides the authors in a new way: names, and a 0/1 column each."""
+    """Names and 0/1 columns for the conjunctions of up to `depth` conditions that divide the authors in a new way."""
     families = [bin_attribute(str(name), values.to_numpy()) for name, values in authors.attributes.items()]
     if len(regions):
         centres = regions[["region", "latitude", "longitude"]].itertuples(index=False)

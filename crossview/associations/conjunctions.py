@@ -38,8 +38,11 @@ def select_conjunctions(
         more, less = (" ".join(terms["term"][found & (terms["sign"] == sign)][:WORDS_LISTED]) for sign in (1, -1))
         weight = np.abs(coefficients).max()
         conjunctions.append((names[column], rank, int(inside.sum()), weight, int(found.sum()), more, less))
-    all_terms = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_TERM_COLUMNS)
-    return pd.DataFrame(conjunctions, columns=_CONJUNCTION_COLUMNS), all_terms
+    listed = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_TERM_COLUMNS)
+    # A city's word also marks the city's young and the city's old. It belongs to the description that fits it best.
+    strength = listed["r"].abs().where(listed["p_corrected"] <= SIGNIFICANT).astype(float)
+    listed["best_fit"] = strength == strength.groupby(listed["term"]).transform("max")
+    return pd.DataFrame(conjunctions, columns=_CONJUNCTION_COLUMNS), listed
 
 
 def _fit(

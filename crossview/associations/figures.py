@@ -1,6 +1,7 @@
 """Correlation against vocabulary size, and the map of regions."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,8 @@ def attribute_curves(path: pd.DataFrame, evaluation: pd.DataFrame) -> Markup:
     rows = -(-len(names) // columns)
     # Fixed margins, in inches: a layout engine would take seconds over this many panels.
     width, height = 2.7 * columns + 0.6, 2.5 * rows + 0.2
-    figure = Figure(figsize=(width, height), layout="none")
+    figure = Figure(figsize=(width, height))
+    figure.set_layout_engine("none")
     margins = {"left": 0.6 / width, "right": 0.99, "bottom": 0.35 / height, "top": 1 - 0.45 / height}
     grid = figure.add_gridspec(rows, columns, wspace=0.25, hspace=0.45, **margins)
     for index, name in enumerate(names):
@@ -45,12 +47,14 @@ def attribute_curves(path: pd.DataFrame, evaluation: pd.DataFrame) -> Markup:
 def _draw_curves(axes: Axes, path: pd.DataFrame, evaluation: pd.DataFrame) -> None:
     means = path.groupby(["features", "size"])["r"].mean()
     for (features, marker), colour in zip(_MARKERS.items(), COLOURS, strict=False):
-        emphasis = {"linewidth": 2.4, "zorder": 3} if features == "lasso" else {"linewidth": 1.2}
-        axes.plot(means[features], color=colour, marker=marker, markersize=3, label=FEATURE_NAMES[features], **emphasis)
+        width = 2.4 if features == "lasso" else 1.2
+        axes.plot(
+            means[features], color=colour, marker=marker, markersize=3, linewidth=width, label=FEATURE_NAMES[features]
+        )
     axes.axhline(means["full"].item(), color="#1d2530", linestyle="--", linewidth=1.1, label=FEATURE_NAMES["full"])
     chosen = evaluation[evaluation["features"] == "lasso"]
-    ring = {"markersize": 10, "markerfacecolor": "none", "markeredgewidth": 1.8, "color": COLOURS[0], "zorder": 4}
-    axes.plot(chosen["size"].mean(), chosen["r"].mean(), "o", label="at the chosen λ", **ring)
+    ring: dict[str, Any] = {"s": 100, "facecolors": "none", "edgecolors": COLOURS[0], "linewidths": 1.8, "zorder": 4}
+    axes.scatter(chosen["size"].mean(), chosen["r"].mean(), label="at the chosen λ", **ring)
     axes.set_xscale("log")
     axes.minorticks_off()
 

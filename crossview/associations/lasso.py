@@ -106,7 +106,7 @@ class MultiOutputLassoCV(_LinearModel):
     """`MultiOutputLasso` at the penalty with the least cross-validated squared error.
 
     `alphas` and `eps` are those of `lasso_path`, and `cv` is anything that scikit-learn takes. The search ends early
-    after `patience` penalties with a worse error than the best, or before the model has more than `max_selected` features.
+    after `patience` penalties with a worse error than the best, or before more than `max_selected` features enter.
 
     Further fitted attributes: `alpha_`, and for the penalties tried `alphas_` and `mse_path_` (penalties × folds).
     """
@@ -138,7 +138,7 @@ class MultiOutputLassoCV(_LinearModel):
         Y = _output_columns(X, y)
         problem = LeastSquares(X, Y, self.fit_intercept)
         alphas = _penalties(problem, self.alphas, self.eps)
-        folds = [self._fold_errors(X, Y, *split, alphas) for split in check_cv(self.cv).split(X, Y, groups)]
+        folds = [self._fold_errors(X, Y, train, test, alphas) for train, test in check_cv(self.cv).split(X, Y, groups)]
         errors: list[list[float]] = []
         for solution in solve_path(problem, alphas, self.tol, self.max_iter):
             if errors and self.max_selected is not None and solution.rows.size > self.max_selected:

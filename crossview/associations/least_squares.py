@@ -47,7 +47,7 @@ class SparseColumns:
 
     def times(self, rows: Rows, coef: np.ndarray) -> np.ndarray:
         fitted = (self.columns if rows is EVERY_ROW else self.columns[:, rows]) @ coef
-        return self.columns.T @ (fitted - self.means[rows] @ coef)
+        return self._transposed @ (fitted - self.means[rows] @ coef)
 
     def restrict(self, rows: np.ndarray) -> "SparseColumns":
         return SparseColumns(self.columns[:, rows], self.means[rows])
@@ -61,7 +61,11 @@ class SparseColumns:
             yield
 
     @cached_property
-    def _kernel_arrays(self) -> tuple[np.ndarray, ...]:
+    def _transposed(self) -> sparse.csr_array:
+        return self.columns.T
+
+    @cached_property
+    def _kernel_arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         columns = self.columns
         curvatures = columns.power(2).sum(axis=0) - columns.shape[0] * self.means**2
         # Unsigned indices spare the kernel its checks for negative ones.
@@ -96,16 +100,22 @@ class LeastSquares:
         X, Y = (_canonical(matrix) for matrix in (X, Y))
         self.samples = X.shape[0]
         weights = np.full(self.samples, fit_intercept / self.samples)
-        self.x_means, self.y_means = weights @ X, weights @ Y
+        self.y_means = weights @ Y
         if sparse.issparse(Y):
+            self.x_means = weights @ X
             self.cross = centred_product(X, Y, self.x_means, self.y_means)
             self.total = float(Y.data @ Y.data - self.samples * self.y_means @ self.y_means)
         else:
             centred = Y - self.y_means
-            self.cross = np.ascontiguousarray((centred.T @ X).T)
+            products = np.vstack([weights, centred.T]) @ X  # one pass over X, which is most of an easy fit's time
+            self.x_means, self.cross = products[0].copy(), np.ascontiguousarray(products[1:].T)
             self.total = float(np.vdot(centred, centred))
+        # The correlations of a constant column or output are rounding error, which no penalty is small enough to fit.
+        uncentred = abs(self.total) + self.samples * float(self.y_means @ self.y_means)
+        noise = 1e-14 * np.abs(self.x_means) * np.sqrt(self.samples * uncentred)
+        self.cross[np.abs(self.cross).max(axis=1) <= noise] = 0
         # A duality gap below this is rounding error, in the sum of squares or in centring a constant output.
-        self.rounding = 1e-13 * abs(self.total) + 1e-26 * self.samples * float(self.y_means @ self.y_means)
+        self.rounding = 1e-13 * abs(self.total) + 1e-26 * uncentred
         self.gram: Gram | SparseColumns | DenseColumns
         if not sparse.issparse(X):
             self.gram = DenseColumns(X, self.x_means)

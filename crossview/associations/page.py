@@ -80,9 +80,10 @@ def _conjunction_cards(conjunctions: pd.DataFrame, terms: pd.DataFrame) -> list[
     cards = conjunctions.to_dict("records")
     for card in cards:
         own = terms[terms["conjunction"] == card["conjunction"]]
+        card["best_fits"] = own["best_fit"].sum()
         for side, sign in (("more", 1), ("less", -1)):
-            # Strongest first: every significant term that fits, and enough others to make five.
-            listed = own[own["sign"] == sign]
+            # As many significant terms as there is room for, and enough others to make five.
+            listed = own[own["sign"] == sign].sort_values("best_fit", ascending=False, kind="stable")
             shown = max(5, (listed["p_corrected"] <= SIGNIFICANT).sum())
             card[side] = listed.head(min(shown, WORDS_SHOWN)).to_dict("records")
     return cards

@@ -15,6 +15,8 @@ def ridge_predictions(X: Matrix, Y: np.ndarray, X_test: Matrix) -> np.ndarray:
     """Predictions for each of `RIDGE_PENALTIES`, as test rows × penalties × outputs."""
     means = X.sum(axis=0) / X.shape[0]
     cross = X.T @ (Y - Y.mean(axis=0))
+    if not cross.any():
+        return np.tile(Y.mean(axis=0), (X_test.shape[0], len(RIDGE_PENALTIES), 1))
     if X.shape[1] <= max(SOLVED_DIRECTLY, KRYLOV_STEPS * Y.shape[1]):
         basis, gram = np.eye(X.shape[1]), _gram_in_blocks(X, means)
     else:
@@ -42,8 +44,11 @@ def _krylov_space(X: Matrix, means: np.ndarray, cross: np.ndarray) -> tuple[np.n
     basis, images = np.empty((X.shape[1], 0)), []
     block = cross
     for _ in range(KRYLOV_STEPS):
-        for _ in range(2):  # once leaves rounding error, which matters when the block adds no new direction
-            block = np.linalg.qr(block - basis @ (basis.T @ block))[0]
+        negligible = 1e-9 * np.linalg.norm(block)
+        for _ in range(2):  # once leaves rounding error, which matters when the block adds little
+            block = block - basis @ (basis.T @ block)
+        directions, lengths, _ = np.linalg.svd(block, full_matrices=False)
+        block = directions[:, lengths > negligible]
         basis = np.hstack([basis, block])
         block = X.T @ (X @ block - means @ block)
         images.append(block)

@@ -49,10 +49,12 @@ def _first_of_size(path: Iterator[Solution], sizes: Sequence[int]) -> Iterator[S
 
 def by_lasso(X: Matrix, Y: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
     """Where the path steps past a size, the terms with the smallest coefficients are left out."""
-    return [
-        solution.rows[np.argsort(-np.abs(solution.coef).max(axis=1), kind="stable")[:size]]
-        for size, solution in zip(sizes, _first_of_size(_rough_path(X, Y), sizes), strict=True)
+    fewer = [size for size in sizes if size < X.shape[1]]
+    solutions = _first_of_size(_rough_path(X, Y), fewer)
+    selections = [
+        solution.rows[solution.heaviest_first()[:size]] for size, solution in zip(fewer, solutions, strict=True)
     ]
+    return selections + [np.arange(X.shape[1])] * (len(sizes) - len(fewer))
 
 
 def lasso_of_size(X: Matrix, Y: np.ndarray, size: int) -> Solution:
@@ -86,7 +88,7 @@ def tune(X: Matrix, Y: np.ndarray, clusters: np.ndarray, select: Selector, sizes
     """Score every size and ridge penalty by mean r over the attributes, and take the fewest terms that do well.
 
     Selection is repeated within each fold: terms chosen on the same authors would seem to need no shrinkage.
-    The chosen size is the smallest that is not significantly worse than the best: within two standard errors.
+    The chosen size is the smallest within one standard error of the best.
     """
     held_out, shares = [], []
     for train, test in split_clusters(clusters, INNER_FOLDS, seed):
@@ -98,5 +100,5 @@ def tune(X: Matrix, Y: np.ndarray, clusters: np.ndarray, select: Selector, sizes
     penalties = scores.mean(axis=1).argmax(axis=1)
     scores = scores[np.arange(len(sizes)), :, penalties]
     losses = scores[scores.mean(axis=1).argmax()] - scores
-    close = [loss.mean() <= 2 * standard_error(loss, np.concatenate(held_out)) for loss in losses]
+    close = [loss.mean() <= standard_error(loss, np.concatenate(held_out)) for loss in losses]
     return Tuning(penalties, close.index(True))

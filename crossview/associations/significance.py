@@ -23,7 +23,8 @@ def correlate(frequencies: sparse.csr_array, attribute: np.ndarray, clusters: np
     spread = np.sqrt(authors * variances)
     r = np.divide(slope, spread, out=np.zeros_like(slope), where=spread > 1e-9 * means)
 
-    # Leaving out cluster g moves the slope by (products[g] − totals[g] · means − leverage[g] · slope) / (1 − leverage[g]).
+    # Leaving out a cluster moves the slope by its sum of attribute × residual, over 1 − its leverage. That is
+    # `products − left @ right`, whose squares are summed without making it dense.
     within = indicator(clusters)
     leverage = within @ centred**2
     inflated = within * (1 / np.maximum(1 - leverage, 1e-9))[:, None]

@@ -16,7 +16,7 @@ FEWEST_NEW_ROWS = 20
 
 @dataclass(frozen=True)
 class Solution:
-    """The minimum at one penalty. `coef` holds only the selected `rows` of B; `objective` is within `gap` of the best."""
+    """The fit at one penalty. `coef` holds the selected `rows` of B; `objective` is within `gap` of the least."""
 
     alpha: float
     rows: np.ndarray
@@ -25,6 +25,10 @@ class Solution:
     objective: float
     gap: float
     sweeps: int
+
+    def heaviest_first(self) -> np.ndarray:
+        """Positions in `rows` and `coef`, from the largest coefficient down."""
+        return np.argsort(-np.abs(self.coef).max(axis=1), kind="stable")
 
 
 def solve_path(

@@ -15,7 +15,7 @@ from crossview.tagging.noise import INVISIBLE, LINK
 _PLACEHOLDERS = {"link": "<link>", "handle": "@user"}
 _EYES, _NOSE = "[:;=]", "[-'o^]?"
 _EMOTICON = (
-    rf"[>]?{_EYES}{_NOSE}(?:\)+|\(+|[\]\[/\\|*$]|[DdPpOoSsXx3]+(?!\w))|(?<!\w)[()]{_NOSE}{_EYES}(?![()])|</?3+(?!\d)"
+    rf"[>]?{_EYES}{_NOSE}(?:\)+|\(+|[\]\[/\\|*$]|(?:D+|P+|p+|[dOoSsXx3])(?!\w))|(?<!\w)[()]{_NOSE}{_EYES}(?![()])|</?3+(?!\d)"
     r"|(?<!\w)(?:[xX]D+|[oO0T][_.][oO0T])(?![\w.])|[-^><*=;][_.]{1,9}[-^><*=;]|\^\^"
 )
 _LETTERS = rf"(?:[\p{{L}}\p{{N}}_][\p{{M}}\u200c\u200d{INVISIBLE}]*)+"

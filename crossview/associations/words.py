@@ -21,7 +21,7 @@ def select_words(
     size = sizes[tune(X, Y, authors.clusters, by_lasso, sizes, settings.seed).chosen]
     solution = lasso_of_size(X, Y, size)
 
-    order = np.argsort(-np.abs(solution.coef).max(axis=1), kind="stable")
+    order = solution.heaviest_first()
     rows = solution.rows[order]
     columns = vocabulary.columns[rows]
     about = {
