@@ -15,6 +15,7 @@ from scipy.special import expit
 from crossview.behavioural.columns import list_some
 from crossview.behavioural.formula import FUNCTIONS, MixedFormula, RandomTerm, term_columns
 from crossview.errors import InputError
+from crossview.reading.columns import to_label
 
 MAX_LEVELS = 200
 MAX_COEFFICIENTS = 500
@@ -172,7 +173,8 @@ def _refuse_separation(outcome: np.ndarray, table: pd.DataFrame, fixed: pd.DataF
     if found.success:
         weights = np.abs(np.subtract(*found.x.reshape(2, -1)))
         names = [name for name in fixed.columns[weights > 1e-6 * weights.max()] if name != "Intercept"]
-        example = list_some(f"{name} = {value}" for name, value in table.iloc[rows[np.argmax(both @ found.x)]].items())
+        row = table.round(4).iloc[rows[np.argmax(both @ found.x)]]
+        example = list_some(f"{name} = {to_label(value)}" for name, value in row.items())
         raise InputError(
             f"Separation: the outcome is perfectly predicted in some rows by {list_some(names)}, as where {example}. "
             "An odds ratio would be infinite. Merge levels, drop the term or collect more data."

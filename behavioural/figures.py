@@ -40,12 +40,13 @@ def odds_figure(coefficients: pd.DataFrame, synthetic: bool) -> Figure:
     rows = coefficients[coefficients["term"] != "Intercept"] if len(coefficients) > 1 else coefficients
     figure, axes = _start("Odds ratios, with 95% intervals", synthetic)
     figure.set_figheight(1.4 + 0.3 * len(rows))
-    # Drawn in log odds, which stay finite whatever a predictor's unit.
-    axes.errorbar(rows["estimate"], range(len(rows)), xerr=1.96 * rows["se"], fmt="o")
+    # Drawn in doublings, which stay finite whatever a predictor's unit.
+    axes.errorbar(rows["estimate"] / np.log(2), range(len(rows)), xerr=1.96 * rows["se"] / np.log(2), fmt="o")
     axes.axvline(0, **_GUIDE)
     axes.set_yticks(range(len(rows)), rows["term"].str.slice(0, 60))
     axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="Odds ratio (logarithmic scale)")
-    axes.xaxis.set_major_formatter(lambda value, _: f"{np.exp(value):.3g}" if abs(value) < 20 else f"e^{value:g}")
+    axes.locator_params("x", integer=True, nbins=7)
+    axes.xaxis.set_major_formatter(lambda value, _: f"{2**value:.4g}" if abs(value) < 14 else f"2^{value:g}")
     return figure
 
 

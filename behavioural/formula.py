@@ -137,7 +137,7 @@ def _parse_terms(terms: str, whole: str) -> formulaic.SimpleFormula:
     try:
         parsed = formulaic.Formula(terms)
     except (FormulaicError, SyntaxError) as error:
-        raise InputError(f'Cannot read the formula "{whole}": {str(error).splitlines()[0]}') from None
+        raise InputError(f'Cannot read the formula "{whole}": {str(error).splitlines()[0].split(". ")[0]}') from None
     if not isinstance(parsed, formulaic.SimpleFormula) or not len(parsed):
         raise InputError(f'Cannot read the formula "{whole}": one of its parts is empty or has too many bars.')
     return parsed

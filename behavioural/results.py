@@ -90,8 +90,9 @@ class MixedLogitResults(LikelihoodModelResults):
     def simple_effects(self, of: str, within: str, *, step: float = 1, alpha: float = 0.05) -> pd.DataFrame:
         """The effect of one column at each level of another, as `emmeans` gives it.
 
-        A factor's levels are compared with its first. A number's effect is that of a rise by `step`. Other factors
-        are averaged with equal weights, and other numbers held at their means.
+        A factor's levels are compared with its first. A number's effect is that of a rise by `step` or, if the formula
+        transforms it, from the lower to the upper quartile of its distinct values. Other factors are averaged with
+        equal weights, and other numbers held at their means.
         """
         return wald.simple_effects(self.model, *self._standard_estimate(), of, within, step, alpha)
 

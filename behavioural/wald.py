@@ -19,7 +19,7 @@ from crossview.errors import InputError
 if TYPE_CHECKING:
     from crossview.behavioural.model import MixedLogit
 
-# A number with more values than this is held at its mean and a standard deviation either side.
+# A number with more values than this is held at its quartiles.
 MAX_LISTED_VALUES = 6
 
 
@@ -101,6 +101,10 @@ def simple_effects(
     if table[of].dtype == "category":
         first, *rest = table[of].cat.categories
         contrasts = {f"{level} vs {first}": (first, level) for level in rest}
+    elif any(of in term_columns(Term([factor])) and factor.expr != of for factor in model.spec.factors):
+        # Inside a function, as in log(x), a step has no one effect, and could leave the function's domain.
+        low, high = np.quantile(table[of].unique(), [0.25, 0.75], method="nearest")
+        contrasts = {f"{high:.6g} vs {low:.6g}": (low, high)}
     else:
         contrasts = {f"rise of {step:g}": (table[of].mean() - step / 2, table[of].mean() + step / 2)}
     labels = list(product(contrasts, _listed_values(table[within])))
@@ -125,4 +129,4 @@ def _listed_values(column: pd.Series) -> list:
         return list(column.cat.categories)
     if column.nunique() <= MAX_LISTED_VALUES:
         return sorted(column.unique())
-    return [column.mean() + side * column.std() for side in (-1, 0, 1)]
+    return list(column.quantile([0.25, 0.5, 0.75]).unique())

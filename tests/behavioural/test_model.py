@@ -88,7 +88,7 @@ def test_collinear_terms_are_named_and_not_tested(study):
         (
             FORMULA,
             {"y": lambda d: d.y | (d.group == "treated")},
-            r"Separation.* \[T.treated\], as where group = treated",
+            r"Separation.* group\[T.treated\], as where group = treated",
         ),
         (FORMULA, {"y": lambda d: d.person < "p2"}, "each person always has the same outcome"),
         ("y ~ x + (x | person)", {"y": lambda d: (d.person < "p2") == (d.x > 0)}, "Separation: within each person"),

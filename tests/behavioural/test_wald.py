@@ -42,3 +42,11 @@ def test_simple_effects_are_the_coefficients_of_the_nested_model(study):
 def test_simple_effects_average_over_other_factors(study):
     effects = fit("group * x * tone", study).simple_effects("x", "group")
     assert effects["estimate"][0] == pytest.approx(fit("group * x * C(tone, contr.sum)", study).params["x"], rel=1e-3)
+
+
+def test_simple_effects_stay_within_the_range_of_a_transformed_number(study):
+    data = study.assign(dose=np.array([0.001, 0.002, 0.01, 0.05, 0.9])[np.arange(len(study)) % 5])
+    results = fit("group * log(dose)", data)
+    control = results.simple_effects("dose", "group").iloc[0]
+    assert control["contrast"] == "0.05 vs 0.002"
+    assert control["estimate"] == pytest.approx(results.params["log(dose)"] * np.log(25))
