@@ -48,3 +48,27 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def prepared_demo(tmp_path_factory):
+    """The synthetic demo as a prepared `Run`. Tests share it, so copy the folder before changing it."""
+    from crossview.corpus import prepare
+    from crossview.demo import write_inputs
+    from crossview.storage import Run
+
+    folder = tmp_path_factory.mktemp("prepared-demo")
+    prepare(**write_inputs(folder), threads=1)
+    return Run(folder)
+
+
+@pytest.fixture(scope="session")
+def trained_demo(prepared_demo, tmp_path_factory):
+    """The same run with six topics trained, and no contrasts yet. Copy it before changing it."""
+    from crossview.demo.stage import SWEEPS, TOPICS
+    from crossview.storage import Run
+    from crossview.training import train
+
+    folder = shutil.copytree(prepared_demo.path, tmp_path_factory.mktemp("trained-demo") / "run")
+    train(folder, topics=TOPICS, sweeps=SWEEPS, threads=1)
+    return Run(folder)

@@ -1,0 +1,38 @@
+"""The whole path from raw text to a report, on the synthetic corpus."""
+
+from typing import Any
+
+from crossview.demo.generator import synthetic_corpus
+from crossview.progress import log
+from crossview.storage import Run, write_csv
+from crossview.storage.files import StrPath
+
+TOPICS, SWEEPS = 6, 300
+
+
+def write_inputs(output: StrPath, documents: int = 360, seed: int = 0, overwrite: bool = False) -> dict[str, Any]:
+    """Start a run with the synthetic corpus in its `inputs` folder. Returns `prepare`'s arguments for that corpus."""
+    run, corpus = Run(output), synthetic_corpus(documents, seed)
+    with run.stage("demo", {"synthetic": True, "documents": documents, "seed": seed}, overwrite) as folder:
+        tables = {**corpus.documents, "dictionary": corpus.dictionary, "planted": corpus.planted}
+        for name, table in tables.items():
+            write_csv(table, folder / "inputs" / f"synthetic-{name}.csv")
+    return {
+        "sources": {language: run.file(f"inputs/synthetic-{language}.csv") for language in corpus.documents},
+        "output": run.path,
+        "dictionaries": [run.file("inputs/synthetic-dictionary.csv")],
+        "tagger": "builtin",
+    }
+
+
+def demo(output: StrPath = "demo", *, seed: int = 0, overwrite: bool = False, threads: int | None = None) -> Run:
+    """Generate a synthetic English and Spanish corpus with planted contrasts, and take it through every stage.
+
+    The texts, the dictionary and the list of what was planted are in the run's `inputs` folder.
+    """
+    from crossview.pipeline import run
+
+    inputs = write_inputs(output, seed=seed, overwrite=overwrite)
+    log.info("Wrote a synthetic corpus. In its English the economy moves, and in its Spanish it changes size.")
+    run(**inputs, topics=TOPICS, sweeps=SWEEPS, seed=seed, threads=threads)
+    return Run(output)
