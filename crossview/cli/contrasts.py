@@ -30,3 +30,18 @@ def contrasts(
     from crossview.contrasts import contrasts
 
     contrasts(run, test=test, pairs=pair, groups=groups, threads=threads)
+
+
+def check(
+    run: RunFolder,
+    community: Annotated[str | None, typer.Option(help="The one to split. By default, the largest.")] = None,
+    splits: Annotated[int, typer.Option(help="How many splits. Each trains a model.")] = 1,
+    share: Annotated[float, typer.Option(help="The first side's part of the documents or clusters.")] = 0.5,
+    test: Annotated[str | None, typer.Option(help="documents or paper. By default, the run's own.")] = None,
+    seed: Annotated[int, typer.Option(help="Decides the splits.")] = 0,
+    threads: Threads = None,
+) -> None:
+    """Repeat the analysis on a random split of one community, where every finding is false."""
+    from crossview.contrasts import check
+
+    check(run, community=community, splits=splits, share=share, test=test, seed=seed, threads=threads)

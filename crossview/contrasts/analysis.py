@@ -90,7 +90,7 @@ def find_contrasts(
         table = withdraw_contradictions(table, translation_matrix(corpus))
     if table.empty:
         log.warning("No word has enough evidence for a test. Train with fewer topics, or on more documents.")
-    found = table["kind"][table["q"] <= FINDING_LEVEL]
+    found = table["kind"][table["listed"] & (table["q"] <= FINDING_LEVEL)]
     summary = {
         "test": test,
         "pairs": [[samples[community].name for community in pair] for pair in chosen],
@@ -144,7 +144,9 @@ def _test_reported(
     for parts in zip(*rows, strict=True):
         table = _stack(parts)
         if comparison.test == "paper":
-            table = table.assign(kind="topic", p=table["p_rate"], q=benjamini_hochberg(table["p_rate"].to_numpy()))
+            table = table.assign(
+                kind="topic", listed=True, p=table["p_rate"], q=benjamini_hochberg(table["p_rate"].to_numpy())
+            )
         else:
             table = classify(table)
         tables.append(table.assign(chains_agreeing=(table["p"] <= FINDING_LEVEL).astype(int)))
@@ -166,7 +168,10 @@ def _matching_topics(model: Model) -> list[NDArray[np.int64]]:
 
 def _agrees(rows: pd.DataFrame, topic_in_chain: NDArray[np.int64], cells: pd.DataFrame) -> NDArray[np.bool_]:
     """Whether another chain's cells pass each row's tests, uncorrected and in the row's direction."""
+    # A corpus-wide test has no topic to match.
     wanted = pd.DataFrame({"term": rows["term"], "topic": topic_in_chain[rows["topic"].to_numpy(int)]})
+    wanted["topic"] = wanted["topic"].where(rows["scope"] == "topic", -1)
+    cells = cells.assign(topic=cells["topic"].where(cells["scope"] == "topic", -1))
     other = wanted.merge(cells, how="left", on=["term", "topic"])
     sign = 1 - 2 * rows["side"].to_numpy()
     rate, interaction = (

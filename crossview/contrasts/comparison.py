@@ -19,7 +19,7 @@ MIN_BALANCE = 0.15
 MIN_TOPIC_UNITS = 3
 
 _SIGNED = ("z_rate", "z_interaction", "overall_difference", "log2_ratio")
-_SWAPPED = (("count", "versus_count"), ("documents", "versus_documents"), ("rate", "versus_rate"))
+_SWAPPED = ("count", "documents", "rate", "in_topic")
 
 
 class Comparison:
@@ -49,13 +49,12 @@ class Comparison:
     def rows(self, terms: Terms, threads: Executor) -> pd.DataFrame:
         """The cells, named, and turned so that `community`, which is `side` of the pair, uses the term more."""
         cells = self.cells(terms, threads)
-        cells = cells[cells["log2_ratio"] * terms.direction[cells["term"]] >= 0].reset_index(drop=True)
         term = cells["term"].to_numpy()
-        turned = (cells["log2_ratio"].to_numpy() < 0) | (terms.direction[term] < 0)
+        turned = np.where(terms.direction[term] == 0, cells["log2_ratio"], terms.direction[term]) < 0
         cells.loc[turned, list(_SIGNED)] *= -1
         cells.loc[turned, ["log2_low", "log2_high"]] = -cells.loc[turned, ["log2_high", "log2_low"]].to_numpy()
-        for own, other in _SWAPPED:
-            cells.loc[turned, [own, other]] = cells.loc[turned, [other, own]].to_numpy()
+        for own in _SWAPPED:
+            cells.loc[turned, [own, f"versus_{own}"]] = cells.loc[turned, [f"versus_{own}", own]].to_numpy()
 
         side, names = turned.astype(int), np.array([sample.name for sample in self.samples], object)
         distinct, place = np.unique(2 * term + side, return_inverse=True)
@@ -70,7 +69,7 @@ class Comparison:
             community=names[side],
             versus=names[1 - side],
             test=self.test,
-            topic_share=cells["count"] / np.maximum(terms.tokens(self.samples)[side, term], 1),
+            topic_share=cells["in_topic"] / np.maximum(terms.tokens(self.samples)[side, term], 1),
         )
 
     def one_sided_topics(self) -> pd.DataFrame:

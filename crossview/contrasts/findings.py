@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from crossview.contrasts.result import FINDING_LEVEL
+from crossview.contrasts.tails import two_sided
 
 Floats = NDArray[np.float64]
 
@@ -22,26 +23,32 @@ def benjamini_hochberg(p: Floats, family: Floats | None = None) -> Floats:
 
 
 def classify(cells: pd.DataFrame) -> pd.DataFrame:
-    """Add `kind`, `p` and `q` to the cells of the documents test, oriented so that `community` uses the word more."""
+    """Add `kind`, `p` and `q` to the cells of the documents test, turned so that `community` uses the word more."""
     weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS)
-    weight = weight * len(weight) / weight.sum()
-    p_rate = np.where(cells["z_rate"] > 0, cells["p_rate"], 1.0)
-    p_topic = np.where(cells["z_interaction"] > 0, np.maximum(p_rate, cells["p_interaction"]), 1.0)
-    q_topic = np.maximum(benjamini_hochberg(p_topic / weight), p_topic)
+    within = (cells["scope"] == "topic").to_numpy()
+    p_rate, p_interaction = (
+        two_sided(np.fmax(cells[f"z_{test}"], 0) * cells[f"support_{test}"]) for test in ("rate", "interaction")
+    )
+    # A regression can reach beyond its data, so the counted tokens must bear a significant test out.
+    p_rate[(cells["log2_low"] <= 0) & (p_rate <= FINDING_LEVEL)] = 1
+    p_topic, q_topic = np.maximum(p_rate, p_interaction), np.ones(len(cells))
+    q_topic[within] = benjamini_hochberg(p_topic[within] * weight[within].sum() / (weight[within] * within.sum()))
+    q_topic = np.maximum(q_topic, p_topic)
 
     # A word is listed once, so the false-discovery rate is over words, each with Bonferroni's bound over its cells.
     word = cells.groupby(["pair", "term"]).ngroup().to_numpy()
-    bound = p_rate / weight * len(word) / (word.max(initial=0) + 1)
+    bound = p_rate * weight.sum() / (weight * (word.max(initial=0) + 1))
     q_rate = np.maximum(benjamini_hochberg(bound, pd.Series(bound).groupby(word).min().to_numpy()), p_rate)
-    passing = np.flatnonzero((q_rate <= FINDING_LEVEL) & (q_topic > FINDING_LEVEL) & (cells["overall_difference"] > 0))
+    general = within & (q_topic > FINDING_LEVEL) & (cells["overall_difference"] > 0)
+    passing = np.flatnonzero(general & (q_rate <= FINDING_LEVEL))
     passing = passing[np.argsort(-cells["count"].to_numpy()[passing], kind="stable")]
-    overall = np.zeros(len(word), bool)
+    overall = ~within
     overall[passing[np.unique(word[passing], return_index=True)[1]]] = True
-    return cells.assign(
-        kind=np.where(overall, "overall", "topic"),
-        p=np.where(overall, p_rate, p_topic),
-        q=np.where(overall, q_rate, q_topic),
-    )
+    q = np.where(overall, q_rate, q_topic)
+    # A word's corpus-wide test is listed only if it has no finding within a topic.
+    listed = (within | ~np.isin(word, word[within & (q <= FINDING_LEVEL)])) & (cells["log2_ratio"] >= 0)
+    kind = np.where(overall, "overall", "topic")
+    return cells.assign(kind=kind, p=np.where(overall, p_rate, p_topic), q=q, listed=listed)
 
 
 def withdraw_contradictions(table: pd.DataFrame, translations: csr_array) -> pd.DataFrame:
@@ -49,7 +56,9 @@ def withdraw_contradictions(table: pd.DataFrame, translations: csr_array) -> pd.
 
     Two `topic` findings contradict each other only in one topic; two `overall` findings do so anywhere.
     """
-    found = table.loc[table["q"] <= FINDING_LEVEL, ["community", "versus", "topic", "kind", "word_rows"]]
+    found = table.loc[
+        table["listed"] & (table["q"] <= FINDING_LEVEL), ["community", "versus", "topic", "kind", "word_rows"]
+    ]
     found = found.assign(row=found["word_rows"].astype(int)).reset_index()
     which, translation = translations[found["row"].to_numpy()].nonzero()
     opposite = found.iloc[which].assign(row=translation).rename(columns={"community": "versus", "versus": "community"})
@@ -60,7 +69,8 @@ def withdraw_contradictions(table: pd.DataFrame, translations: csr_array) -> pd.
 
 
 def in_reading_order(table: pd.DataFrame) -> pd.DataFrame:
-    """`topic` findings, then `overall` findings of words bound to their topic, then the others; each by p."""
+    """The listed rows: `topic` findings, `overall` ones of words bound to their topic, other findings, the rest."""
+    table = table[table["listed"]]
     found, overall = table["q"] <= FINDING_LEVEL, table["kind"] == "overall"
     order = np.lexsort((table["p_rate"], table["p"], overall & (table["topic_share"] < 0.5), overall, ~found))
     return table.iloc[order].reset_index(drop=True)

@@ -6,12 +6,12 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import ndtr
 
 from crossview.contrasts.communities import Sample
 from crossview.contrasts.effects import Z_95
 from crossview.contrasts.findings import benjamini_hochberg
 from crossview.contrasts.result import GROUP_PAIR_COLUMNS
+from crossview.contrasts.tails import two_sided
 from crossview.contrasts.terms import Terms, indicator, translation_matrix
 from crossview.corpus.prepared import Corpus
 from crossview.errors import InputError
@@ -84,14 +84,16 @@ def group_terms(corpus: Corpus, listed: pd.DataFrame, first: Sample, second: Sam
 
 def compare_groups(groups: pd.DataFrame) -> pd.DataFrame:
     """For each two groups in a topic, the difference of their log ratios, taken as independent."""
-    rows = groups.assign(error=(groups["log2_high"] - groups["log2_low"]) / (2 * Z_95))
+    rows = groups[groups["scope"] == "topic"].assign(
+        error=lambda row: (row["log2_high"] - row["log2_low"]) / (2 * Z_95)
+    )
     both = rows.merge(rows, on=["pair", "topic"], suffixes=("", "_against"))
     # Every two groups come twice. Keep the order that leads with the group whose own ratio is the larger.
     both = both[both["log2_ratio"] > both["log2_ratio_against"]]
     sign = np.where(both["community"] == both["community_against"], 1, -1)
     both = both.assign(log2_ratio=both["log2_ratio"] - sign * both["log2_ratio_against"])
     error = np.hypot(both["error"], both["error_against"])
-    p = 2 * ndtr(-(both["log2_ratio"] / error).to_numpy(float))
+    p = two_sided(both["log2_ratio"] / error)
     table = both.assign(
         group=both["word"],
         against=both["word_against"],

@@ -27,7 +27,7 @@ class Design(NamedTuple):
 
     Attributes:
         unit_influence: (units, topics) sums of `influence` times the document's size.
-        unit_leverage: Sums of h times size times mixture, laid out as `unit_influence.value` is.
+        unit_leverage: Each unit's part in the estimated rate, laid out as `unit_influence.value` is. They add up to 1.
         unit_size, unit_overall: Sums of size, and of size times `overall`.
     """
 

@@ -22,7 +22,8 @@ def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
         "Across languages, a word was compared with all its dictionary translations together." if translated else "",
         f"Two score tests, with {units} as the independent units and saddlepoint p-values, asked whether the rates in "
         "a topic differ, and whether their ratio differs from the word's corpus-wide ratio.",
-        "A topic finding passed both tests, and an overall finding only the first.",
+        "A topic finding passed both tests. An overall finding passed only the first, in one topic or in the whole "
+        "corpus with the mix of topics held equal.",
         f"The {tests} were corrected by the procedure of Benjamini and Hochberg (1995) at 5%, weighted by their "
         "pooled token counts.",
     ]

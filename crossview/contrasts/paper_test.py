@@ -56,7 +56,16 @@ def paper_cells(
     null = hypergeom(total.sum(axis=0), total[0], used.sum(axis=0))
     p = np.minimum(2 * np.minimum(null.cdf(used[0]), null.sf(used[0] - 1)), 1)
     tokens = counts.sum(axis=0)
-    columns = {"term": term, "topic": topic, "tokens": tokens, "p_rate": p, "z_rate": used[0] - null.mean()}
+    columns = {
+        "term": term,
+        "scope": "topic",
+        "topic": topic,
+        "in_topic": counts[0],
+        "versus_in_topic": counts[1],
+        "tokens": tokens,
+        "p_rate": p,
+        "z_rate": used[0] - null.mean(),
+    }
     unknown = ("z_interaction", "p_interaction", "overall_difference", "documents", "versus_documents")
-    effects = effect_sizes(counts, exposure, exposure[0] / exposure.sum(axis=0), tokens)
+    effects = effect_sizes(counts, exposure, exposure[0] / exposure.sum(axis=0), tokens, np.zeros(len(p)))
     return pd.DataFrame(columns | effects | dict.fromkeys(unknown, np.nan))

@@ -7,6 +7,7 @@ a visit to the documents that hold it.
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import erfcx
 
 from crossview.contrasts.communities import Sample
 from crossview.contrasts.kernels import Design, Rows, add_gram, fill_influence
@@ -75,7 +76,10 @@ class Regression:
         self.background_variance = np.maximum(self.variance - moments[2] - self.background**2 * outside, 0)
 
         size = np.repeat(self._size.astype(np.float32), np.diff(mixtures.indptr))
-        leverage = self._influence * mixtures.data
+        centre = (_column_sums(mixtures, self._size) / self.total_size * (mixtures.shape[1] > 1)).astype(np.float32)
+        leverage = mixtures.data - centre[mixtures.indices]
+        leverage /= np.maximum(1 - centre, 1e-3)[mixtures.indices]
+        leverage *= self._influence
         leverage *= size
         self._influence -= self.background.astype(np.float32)[mixtures.indices]
         size *= self._influence
@@ -100,14 +104,34 @@ class Regression:
             members @ self._word_topic_tokens
         ).toarray() @ self._inverse, members @ self._word_tokens / self.total_size
 
+    def plausible_rates(self, rates: Floats, mean_rate: Floats, dispersion: Floats) -> Floats:
+        """Posterior means of the rates, which are positive, under an exponential prior.
+
+        The prior's mean is the term's mean rate, or the estimate where that is larger, so as not to flatten a peak.
+        """
+        squared_error = (dispersion * mean_rate)[:, None] * self.variance + 1e-30
+        centre = rates - squared_error / np.maximum(rates, mean_rate[:, None] + 1e-15)
+        error = np.sqrt(squared_error)
+        mean = centre + error * np.sqrt(2 / np.pi) / erfcx(-centre / error / np.sqrt(2))
+        return np.where(self.effective_units > 0, np.maximum(mean, 0), mean_rate[:, None])
+
+    def by_unit(self, counts: csr_array, factor: Floats | None = None) -> csr_array:
+        """(terms, documents) counts, each times its document's `factor`, summed within units."""
+        values = counts.data if factor is None else counts.data * factor[counts.indices]
+        if not self.sample.clustered:
+            return _like(counts, values)
+        places = (self.sample.unit_of_document[counts.indices], counts.indptr)
+        summed = csr_array((values, *places), (counts.shape[0], len(self._unit_size)), copy=True)
+        summed.sum_duplicates()
+        return summed
+
+    def overall_variance(self, topic_weights: Floats) -> float:
+        """Like `variance`, for this mix of the topics' rates."""
+        return max(float(topic_weights @ self._inverse @ topic_weights), 1e-30)
+
     def dispersion(self, counts: csr_array, mean_rate: Floats) -> Floats:
         """Variance over mean of each term's weighted counts in the units."""
-        if self.sample.clustered:
-            shape = (counts.shape[0], len(self._unit_size))
-            counts = csr_array(
-                (counts.data, self.sample.unit_of_document[counts.indices], counts.indptr), shape, copy=True
-            )
-            counts.sum_duplicates()
+        counts = self.by_unit(counts)
         squares = _like(counts, counts.data**2) @ self._unit_weight**2
         squares += mean_rate * (
             mean_rate * (self._unit_size @ self._unit_size) - 2 * (counts @ (self._unit_weight * self._unit_size))

@@ -13,7 +13,7 @@ TESTS = ("documents", "paper")
 CONTRAST_COLUMNS = [
     *("topic", "community", "versus", "test", "kind", "word", "pos", "translations", "log2_ratio", "p", "q"),
     *("log2_low", "log2_high", "count", "versus_count", "documents", "versus_documents", "rate", "versus_rate"),
-    *("topic_share", "p_rate", "p_interaction", "chains_agreeing", "word_rows", "versus_rows"),
+    *("scope", "topic_share", "p_rate", "p_interaction", "chains_agreeing", "word_rows", "versus_rows"),
 ]
 GROUP_PAIR_COLUMNS = [
     *("topic", "community", "versus", "group", "against", "log2_ratio", "log2_low", "log2_high", "p", "q"),
@@ -58,8 +58,9 @@ class Contrasts:
         return f"Contrasts: {counts} from {self.summary['tests']:,} tests"
 
     def _repr_html_(self) -> str:
-        shown = self.findings[[*CONTRAST_COLUMNS[:3], *CONTRAST_COLUMNS[4:9], "log2_low", "log2_high", "q"]]
-        return f"<p>{self!r}</p>" + shown.to_html(index=False, max_rows=20, float_format="{:.3g}".format)
+        from crossview.report.notebook import contrasts_html
+
+        return contrasts_html(self)
 
 
 # The file that holds each table in a run folder.

@@ -1,8 +1,8 @@
 """How often dealing the documents to the communities at random gives a difference as large as the one observed."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import expit, logit
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit, logit, ndtr
 
 Floats = NDArray[np.float64]
 
@@ -11,7 +11,12 @@ _CENTRE = 0.2
 _MAX_STEPS = 60
 
 
-def normal_deviate(observed: Floats, chance: Floats, score: Floats, repeats: Floats, rest: Floats) -> Floats:
+def two_sided(deviate: ArrayLike) -> Floats:
+    """The p-value of a standard normal deviate."""
+    return 2 * ndtr(-np.abs(np.asarray(deviate, float)))
+
+
+def normal_deviate(observed: Floats, chance: Floats, repeats: Floats, sums: Floats, rest: Floats) -> Floats:
     """The standard normal deviate with the same tail probability as `observed` has in Σ score · (B − chance).
 
     Each B is an independent coin that shows 1 with probability `chance`. The tail is Barndorff-Nielsen's
@@ -19,10 +24,12 @@ def normal_deviate(observed: Floats, chance: Floats, score: Floats, repeats: Flo
 
     Args:
         observed, chance: One value a test.
-        score, repeats: (tests, sizes) the scores, and how many there are of each.
+        repeats, sums: (tests, bins) the number of scores in each bin of like size, and their sum of squares. The first
+            half of the bins hold the positive scores.
         rest: The sum of squares of any further scores, small enough to add up to a normal variable.
     """
-    squares = (repeats * score**2).sum(axis=1) + rest
+    score = np.sqrt(sums / np.maximum(repeats, 1)) * np.repeat([1, -1], sums.shape[1] // 2)
+    squares = sums.sum(axis=1) + rest
     deviation = np.sqrt(np.maximum(chance * (1 - chance) * squares, 1e-300))
     deviate = observed / deviation
     far = np.flatnonzero(np.abs(deviate) > _CENTRE)
