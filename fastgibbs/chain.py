@@ -20,7 +20,7 @@ from fastgibbs.corpus import (
     require_below,
 )
 from fastgibbs.draw import Batch, Counts, new_batch
-from fastgibbs.lanes import aligned_zeros, padded
+from fastgibbs.lanes import LANES, aligned_zeros, load, padded, store
 from fastgibbs.links import Links, Table, links_of, rest, wake
 from fastgibbs.schedule import MAX_SHARDS, Schedule, plan
 from fastgibbs.streams import Stream, streams
@@ -168,11 +168,11 @@ def _sweep(state: State, language: Language, numbers: Stream, threads: int) -> N
 def _merge(table: Table, copies: Table, part: int, parts: int) -> None:
     """Add every copy's changes to one part of the table. Unsigned counts may wrap on the way; they end up right."""
     for row in range(np.uint64(len(table) * part // parts), np.uint64(len(table) * (part + 1) // parts)):
-        for k in range(table.shape[1]):
-            table[row, k] *= 1 - len(copies)
-        for copy in range(len(copies)):
-            for k in range(table.shape[1]):
-                table[row, k] += copies[copy, row, k]
+        for k in range(0, table.shape[1], LANES):
+            before = merged = load(table, (row, k))
+            for copy in range(len(copies)):
+                merged = merged + (load(copies, (copy, row, k)) - before)
+            store(table, (row, k), merged)
 
 
 def _rest(state: State, language: Language, numbers: Stream, threads: int) -> None:
@@ -242,7 +242,7 @@ def _language(
         for schedule, view in zip(schedules, views, strict=False)
     ]
     links, parts = links_of(linked[:, language], vocabulary), max(len(schedules), 1)
-    urns = aligned_zeros((parts, 2, padded(degree.max(initial=1))), np.float32)
+    urns = aligned_zeros((parts, 3, padded(degree.max(initial=1))), np.float32)
     return Language(counts, links, shard_list, copies, _word_ranges(table, links, parts), urns)
 
 

@@ -13,20 +13,23 @@ from numpy.typing import NDArray
 from fastgibbs.compiling import inlined
 from fastgibbs.lanes import (
     LANES,
+    Lanes,
     aligned_zeros,
-    greater,
+    convert,
+    gather,
     lane,
+    lane_numbers,
     load,
     lowest_bit,
     running_sum,
-    splat,
     store,
-    where_greater,
+    transpose,
+    where,
 )
-from fastgibbs.streams import Stream, reserve, uniform, uniform_at
+from fastgibbs.streams import Stream, uniform, uniform_lanes
 
 Weights = NDArray[np.float32]
-BATCH = 16
+BATCH = LANES
 
 
 class Counts(NamedTuple):
@@ -48,100 +51,104 @@ class Batch(NamedTuple):
     row: NDArray[np.uint32]
     document: NDArray[np.uint32]
     topic: NDArray[np.uint32]
+    family: NDArray[np.uint32]
     proposal: NDArray[np.uint32]
-    remainder: NDArray[np.float32]
+    accepted_below: NDArray[np.int32]
     sums: NDArray[np.float32]
-    bounds: NDArray[np.float32]
+    lane_sums: NDArray[np.float32]
+    floors: NDArray[np.int32]
     scales: NDArray[np.float32]
-    draws_since_bounds: NDArray[np.int32]
-    slot_of_row: NDArray[np.uint8]
+    draws_since_floors: NDArray[np.int32]
 
 
 def new_batch(counts: Counts) -> Batch:
-    rows, width = counts.table.shape
-    row, document, topic, proposal = aligned_zeros((4, 2 * BATCH), np.uint32)
+    row, document, topic, family, proposal = aligned_zeros((5, BATCH), np.uint32)
     return Batch(
         row,
         document,
         topic,
+        family,
         proposal,
-        remainder=aligned_zeros((BATCH,), np.float32),
-        sums=aligned_zeros((BATCH, width), np.float32),
-        bounds=aligned_zeros(counts.totals.shape, np.float32),
+        accepted_below=aligned_zeros((BATCH,), np.int32),
+        sums=aligned_zeros((BATCH, counts.table.shape[1]), np.float32),
+        lane_sums=aligned_zeros((LANES, BATCH), np.float32),
+        floors=aligned_zeros(counts.totals.shape, np.int32),
         scales=aligned_zeros(counts.totals.shape, np.float32),
-        draws_since_bounds=aligned_zeros((len(counts.totals) + LANES,), np.int32),
-        slot_of_row=aligned_zeros((rows,), np.uint8),
+        draws_since_floors=aligned_zeros((len(counts.totals),), np.int32),
     )
 
 
 @inlined
-def renew_bounds(counts: Counts, batch: Batch, family: int) -> None:
-    """Set each bound a little under its total: near enough that few proposals fail, far enough to last a while."""
-    mass, zero = splat(counts.mass_of_family[family]), splat(0)
+def floats(table: NDArray[np.integer], row: int, column: int) -> Lanes:
+    return convert(load(table, (row, column)), np.float32)
+
+
+@inlined
+def renew_floors(counts: Counts, batch: Batch, family: int) -> None:
+    """Set each floor a little under its total: near enough that few proposals fail, far enough to last a while."""
     for k in range(0, counts.totals.shape[1], LANES):
-        lowered = load(counts.totals, family, k) * splat(1 - 1 / 512) - splat(4)
-        bound = where_greater(lowered, zero, lowered, zero) + mass
-        store(batch.bounds, family, k, bound)
-        store(batch.scales, family, k, splat(1) / bound)
-    batch.draws_since_bounds[family] = 0
+        totals = load(counts.totals, (family, k))
+        floors = where(totals > 5, totals - (totals >> 9) - 5, 0)
+        store(batch.floors, (family, k), floors)
+        store(batch.scales, (family, k), 1 / (convert(floors, np.float32) + counts.mass_of_family[family]))
+    batch.draws_since_floors[family] = 0
 
 
 @inlined
-def _choose_lane(sums: Weights, slot: int, share: np.float32) -> tuple[np.uint32, np.float32]:
-    """Topic k lies in lane k % 16. Returns the lane that holds the draw, and how far into it the draw falls."""
-    weight_of_lane = load(sums, slot, sums.shape[1] - LANES)
-    ends = running_sum(weight_of_lane)
-    target = splat(share) * splat(lane(ends, LANES - 1))
-    chosen = lowest_bit(greater(ends, target) | 1 << (LANES - 1))
-    return np.uint32(chosen), lane(target - (ends - weight_of_lane), chosen)
-
-
-@inlined
-def _halve(sums: Weights, slot: int, topic: np.uint32, remainder: np.float32, jump: int) -> np.uint32:
-    """One step of a binary search down a lane, without a branch."""
-    passed = sums[slot, np.uint32(topic + jump - LANES)] <= remainder
-    return np.uint32(topic + (jump & -np.int64(passed)))
+def expire_floors(batch: Batch, family: int) -> None:
+    batch.draws_since_floors[family] = batch.floors.shape[1]
 
 
 @inlined
 def draw_alone(counts: Counts, row: int, weights: Weights, document: int, sums: Weights, stream: Stream) -> np.uint32:
-    """Draw one token's topic from the current counts, which leave it out."""
-    family = counts.family_of_row[row]
-    prior, mass, running = splat(counts.prior_of_row[row]), splat(counts.mass_of_family[family]), splat(0)
-    for k in range(0, sums.shape[1], LANES):
-        probability = (load(counts.table, row, k) + prior) / (load(counts.totals, family, k) + mass)
-        running = running + probability * load(weights, document, k)
-        store(sums, 0, k, running)
+    """Draw one token's topic from the current counts, which leave it out.
+
+    Topic k lies in lane k % 16. A lane is chosen by its sum, and then a topic by the running sums down the lane.
+    """
+    family, width = counts.family_of_row[row], sums.shape[1]
+    prior, mass, running = counts.prior_of_row[row], counts.mass_of_family[family], convert(0, np.float32)
+    for k in range(0, width, LANES):
+        probability = (floats(counts.table, row, k) + prior) / (floats(counts.totals, family, k) + mass)
+        running = running + probability * load(weights, (document, k))
+        store(sums, (0, k), running)
+    ends = running_sum(running)
     while True:
-        topic, remainder = _choose_lane(sums, 0, uniform(stream))
-        blocks = sums.shape[1] // LANES
+        target = uniform(stream) * lane(ends, LANES - 1)
+        topic = lowest_bit((ends > target) | 1 << (LANES - 1))
+        remainder = lane(target - (ends - running), topic)
+        blocks = width // LANES
         while blocks > 1:
-            topic = _halve(sums, 0, topic, remainder, (blocks >> 1) * LANES)
+            jump = (blocks >> 1) * LANES
+            topic += jump & -np.int64(sums[0, np.uint64(topic + jump - LANES)] <= remainder)
             blocks -= blocks >> 1
         # Rounding can, very rarely, land on a topic of weight 0.
-        if weights[document, topic] > 0:
-            return topic
+        if weights[document, np.uint64(topic)] > 0:
+            return np.uint32(topic)
 
 
 @inlined
-def _propose(counts: Counts, batch: Batch, size: int, weights: Weights, numbers: np.uint64) -> None:
-    sums = batch.sums
-    for slot in range(size):
-        row, document = batch.row[slot], batch.document[slot]
-        family, prior, running = counts.family_of_row[row], splat(counts.prior_of_row[row]), splat(0)
-        for k in range(0, sums.shape[1], LANES):
-            factor = load(batch.scales, family, k) * load(weights, document, k)
-            running = running + (load(counts.table, row, k) + prior) * factor
-            store(sums, slot, k, running)
-    for slot in range(size):
-        batch.proposal[slot], batch.remainder[slot] = _choose_lane(sums, slot, uniform_at(numbers, slot))
-    blocks = sums.shape[1] // LANES
+def _search_all(batch: Batch, share: Lanes) -> tuple[Lanes, int]:
+    """The search of `draw_alone` for all slots at once, a slot to a lane. Also marks those that rounding spoilt."""
+    sums, lane_sums, width = batch.sums, batch.lane_sums, batch.sums.shape[1]
+    transpose(sums, width - LANES, lane_sums)
+    total = convert(0, np.float32)
+    for index in range(LANES):
+        total = total + load(lane_sums, (index, 0))
+    target, topic = share * total, convert(0, np.uint32)
+    end = before = convert(0, np.float32)
+    chosen_sum = load(lane_sums, (0, 0))
+    for index in range(1, LANES):
+        end = end + load(lane_sums, (index - 1, 0))
+        passed = end <= target
+        topic, before = where(passed, index, topic), where(passed, end, before)
+        chosen_sum = where(passed, load(lane_sums, (index, 0)), chosen_sum)
+    remainder, blocks = target - before, width // LANES
     while blocks > 1:
-        for slot in range(size):
-            batch.proposal[slot] = _halve(
-                sums, slot, batch.proposal[slot], batch.remainder[slot], (blocks >> 1) * LANES
-            )
+        jump = (blocks >> 1) * LANES
+        passed = gather(sums, lane_numbers() * width + topic + (jump - LANES)) <= remainder
+        topic = where(passed, topic + jump, topic)
         blocks -= blocks >> 1
+    return topic, chosen_sum <= remainder
 
 
 @inlined
@@ -150,37 +157,45 @@ def resample(counts: Counts, batch: Batch, size: int, weights: Weights, main_fam
 
     No slot's weights may depend on another slot's topic. Its rows are of `main_family` or the background.
     """
-    table, totals = counts.table, counts.totals
-    batch.draws_since_bounds[main_family] += size
-    if 2 * batch.draws_since_bounds[main_family] > table.shape[1]:
-        renew_bounds(counts, batch, main_family)
+    table, totals, width = counts.table, counts.totals, counts.table.shape[1]
+    batch.draws_since_floors[main_family] += size
+    if batch.draws_since_floors[main_family] > width:
+        renew_floors(counts, batch, main_family)
 
     # A word that is in the batch twice must wait for its first token's result.
-    waiting = 0
+    rows, waiting = load(batch.row, 0), 0
+    for slot in range(BATCH - 1):
+        waiting |= (rows == batch.row[slot]) & -2 << slot
     for slot in range(size):
-        row = batch.row[slot]
-        earlier = batch.slot_of_row[row]
-        repeated = np.int64((earlier < slot) & (batch.row[earlier] == row))
-        batch.slot_of_row[row] = slot
-        waiting |= repeated << slot
-        table[row, batch.topic[slot]] -= 1 - repeated
+        table[batch.row[slot], batch.topic[slot]] -= ~waiting >> slot & 1
 
-    numbers = reserve(stream, 2 * BATCH)
-    _propose(counts, batch, size, weights, numbers)
-
-    outdated = waiting
     for slot in range(size):
-        row, document, old, new = batch.row[slot], batch.document[slot], batch.topic[slot], batch.proposal[slot]
-        family = counts.family_of_row[row]
-        mass = counts.mass_of_family[family]
+        row, document = batch.row[slot], batch.document[slot]
+        family, prior, running = counts.family_of_row[row], counts.prior_of_row[row], convert(0, np.float32)
+        batch.family[slot] = family
+        for k in range(0, width, LANES):
+            factor = load(batch.scales, (family, k)) * load(weights, (document, k))
+            running = running + (floats(table, row, k) + prior) * factor
+            store(batch.sums, (slot, k), running)
+    share, trial = uniform_lanes(stream)
+    proposals, spoilt = _search_all(batch, share)
+    store(batch.proposal, 0, proposals)
+
+    # Accept with probability (floor + mass) / (total + mass): that is, if the total turns out to be below a limit.
+    floors = convert(gather(batch.floors, load(batch.family, 0) * width + proposals), np.float32)
+    limits = floors + (floors + counts.mass_of_family[main_family]) * (trial / (1 - trial))
+    limits = where((limits < 2.0**30) & (load(batch.family, 0) == main_family), limits, 2.0**30)
+    store(batch.accepted_below, 0, where(waiting | spoilt, 0, convert(limits, np.int32) + 1))
+
+    for slot in range(size):
+        row, family, old, new = batch.row[slot], batch.family[slot], batch.topic[slot], batch.proposal[slot]
         totals[family, old] -= 1
-        if np.float32(totals[family, old]) + mass < batch.bounds[family, old]:
-            outdated = -1
-            batch.draws_since_bounds[main_family] = table.shape[1]
-        trial = uniform_at(numbers, BATCH + slot) * (np.float32(totals[family, new]) + mass)
-        if outdated >> slot & 1 or trial >= batch.bounds[family, new] or weights[document, new] == 0:
+        if totals[family, old] < batch.floors[family, old]:
+            store(batch.accepted_below, 0, 0)
+            expire_floors(batch, family)
+        if totals[family, new] >= batch.accepted_below[slot]:
             table[row, old] -= waiting >> slot & 1
-            new = draw_alone(counts, row, weights, document, batch.sums, stream)
+            new = draw_alone(counts, row, weights, batch.document[slot], batch.sums, stream)
         table[row, new] += 1
         totals[family, new] += 1
         batch.topic[slot] = new

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from fastgibbs.chain import State
 from fastgibbs.compiling import kernel
 from fastgibbs.corpus import NO_WORD, Assignments, Corpus
-from fastgibbs.lanes import LANES, greater, load, lowest_bit, splat
+from fastgibbs.lanes import LANES, load, lowest_bit
 from fastgibbs.links import Table, rest
 from fastgibbs.streams import streams
 from fastgibbs.sweep import BACKGROUND, CONCEPTS, FIRST_COMMUNITY
@@ -67,7 +67,7 @@ def _log_rising(table: Table, prior: float) -> float:
     total, empty = 0.0, lgamma(prior)
     for row in range(len(table)):
         for block in range(0, table.shape[1], LANES):
-            topics = greater(load(table, row, block), splat(0))
+            topics = load(table, (row, block)) > 0
             while topics:
                 total += lgamma(table[row, block + lowest_bit(topics)] + prior) - empty
                 topics &= topics - 1

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.compiling import inlined, kernel
-from fastgibbs.lanes import LANES, greater, load, lowest_bit, splat, store, where_greater
-from fastgibbs.streams import Stream, reserve, uniform_at
+from fastgibbs.lanes import LANES, convert, lane_numbers, load, lowest_bit, store, where
+from fastgibbs.streams import Stream, uniform_lanes
 
 Table = NDArray[np.integer]
 
@@ -33,8 +33,8 @@ def links_of(words: NDArray[np.int32], vocabulary: int) -> Links:
 def _add_partners(table: Table, links: Links, link_counts: Table, word: int, sign: int) -> None:
     for link in range(links.start[word], links.start[word + 1]):
         concept = links.concepts[link]
-        for k in range(table.shape[1]):
-            table[np.uint64(word), k] += sign * link_counts[concept, k]
+        for k in range(0, table.shape[1], LANES):
+            store(table, (word, k), load(table, (word, k)) + load(link_counts, (concept, k)) * sign)
 
 
 @kernel
@@ -57,22 +57,20 @@ def rest(
     """Undo `wake`, and replace the other language's link counts by a draw of this one's.
 
     A word's tokens in a topic choose among its concepts from a Pólya urn that starts with the other language's counts
-    plus β. `scratch` has two rows, a lane for each of a word's concepts.
+    plus β. `scratch` has three rows, with a lane for each of a word's concepts.
     """
     for word in range(*words):
         first, degree = links.start[word], links.start[word + 1] - links.start[word]
         _add_partners(table, links, link_counts, word, -1)
-        if degree == 1:
-            for k in range(table.shape[1]):
-                link_counts[links.concepts[first], k] = table[np.uint64(word), k]
-        if degree <= 1:
-            continue
-        for block in range(0, table.shape[1], LANES):
-            occupied = load(table, word, block)
+        for block in range(0, table.shape[1] if degree else 0, LANES):
+            own = load(table, (word, block))
+            if degree == 1:
+                store(link_counts, (links.concepts[first], block), own)
+                continue
+            topics = own > 0
             for link in range(first, first + degree):
-                for k in range(np.uint64(block), np.uint64(block + LANES)):
-                    link_counts[links.concepts[link], k] *= table[np.uint64(word), k] > 0
-            topics = greater(occupied, splat(0))
+                place = (links.concepts[link], block)
+                store(link_counts, place, where(topics, load(link_counts, place), 0))
             while topics:
                 topic = np.uint64(block + lowest_bit(topics))
                 topics &= topics - 1
@@ -96,13 +94,17 @@ def _draw_from_urn(
     for index in range(degree):
         total += link_counts[links.concepts[first + index], topic] + beta
         scratch[0, index] = total
-    numbers = reserve(stream, tokens)
+    start = stream[0]
     for block in range(0, degree, LANES):
-        boundaries, drawn_below = load(scratch, 0, block), splat(0)
-        for token in range(tokens):
-            target = splat(uniform_at(numbers, token) * np.float32(total + token)) - boundaries
-            drawn_below = where_greater(drawn_below, target, drawn_below + splat(1), drawn_below)
-        store(scratch, 1, block, drawn_below)
+        # Every block of boundaries sees the same draws.
+        stream[0] = start
+        boundaries, drawn_below = load(scratch, (0, block)), convert(0, np.float32)
+        for done in range(0, tokens, LANES):
+            in_urn = convert(lane_numbers(), np.float32) + (total + done)
+            store(scratch, (2, 0), uniform_lanes(stream)[0] * in_urn)
+            for token in range(min(tokens - done, LANES)):
+                drawn_below = where(scratch[2, token] - boundaries < drawn_below, drawn_below + 1, drawn_below)
+        store(scratch, (1, block), drawn_below)
     scratch[1, degree - 1] = tokens
     previous = 0
     for index in range(degree):

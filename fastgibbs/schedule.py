@@ -61,9 +61,11 @@ def _schedule(
     # Joint moves are dear, so they go where perspective words would otherwise hold the topic words in place.
     ratio = perspective_words / np.maximum(topic_words, 1)
     chance_of_being_held = 1 - (1 - 1 / np.maximum(topic_words, 1)) ** perspective_words
-    joint_moves = np.minimum(topic_words * chance_of_being_held**6, 1 + ratio).astype(np.float32)
+    joint_moves = np.minimum(topic_words * chance_of_being_held**6, _CROWDED * ratio / np.maximum(topic_words, 1))
     # In a crowded document single moves almost never succeed, and their weights can overflow.
-    single_moves = np.where(exact & (ratio > _CROWDED), 0, topic_words)
+    crowded = exact & (ratio > _CROWDED)
+    single_moves = np.where(crowded, 0, topic_words)
+    joint_moves = np.where(crowded, topic_words, exact * joint_moves).astype(np.float32)
 
     position = np.arange(len(documents))
     stretch = corpus.community_of_document[documents] * np.int64(len(documents)) + position // _SORTING_WINDOW

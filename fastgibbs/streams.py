@@ -1,9 +1,12 @@
 """Random numbers (SplitMix64). A stream is an explicit array, so a job's numbers do not depend on its thread."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.compiling import inlined
+from fastgibbs.lanes import LANES, Lanes, convert, lane_numbers
 
 Stream = NDArray[np.uint64]
 
@@ -18,33 +21,34 @@ def streams(count: int, *key: int) -> NDArray[np.uint64]:
 
 
 @inlined
-def bits_at(position: np.uint64) -> np.uint64:
+def _mix(position: Any) -> Any:
     bits = (position ^ (position >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
 
 
 @inlined
-def reserve(stream: Stream, count: int) -> np.uint64:
-    """Take `count` numbers from the stream, to be read with `uniform_at`."""
+def _advance(stream: Stream, count: int) -> np.uint64:
     start = stream[0]
     stream[0] = start + np.uint64(count) * _STEP
     return start
 
 
 @inlined
-def uniform_at(start: np.uint64, index: int) -> np.float32:
+def uniform(stream: Stream) -> np.float32:
     """A number in [0, 1)."""
-    bits = bits_at(start + np.uint64(index) * _STEP)
-    return np.float32(np.int32(bits >> np.uint64(40))) * np.float32(2.0**-24)
+    return np.float32(np.int32(_mix(_advance(stream, 1)) >> np.uint64(40))) * np.float32(2.0**-24)
 
 
 @inlined
-def uniform(stream: Stream) -> np.float32:
-    return uniform_at(reserve(stream, 1), 0)
+def uniform_lanes(stream: Stream) -> tuple[Lanes, Lanes]:
+    """Twice 16 numbers in [0, 1)."""
+    bits = _mix(convert(lane_numbers(), np.uint64) * _STEP + _advance(stream, LANES))
+    low, high = convert(bits, np.int32) >> 8, convert(bits >> 40, np.int32)
+    return convert(low, np.float32) * 2.0**-24, convert(high, np.float32) * 2.0**-24
 
 
 @inlined
 def below(stream: Stream, limit: int) -> int:
     """An integer in [0, limit)."""
-    return int(((bits_at(reserve(stream, 1)) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+    return np.int64(((_mix(_advance(stream, 1)) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))

@@ -1,5 +1,6 @@
 """One pass over a shard's documents, a group at a time. Each document of a group gives one token to each batch."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,58 +8,69 @@ from numpy.typing import NDArray
 
 from fastgibbs.compiling import inlined, kernel
 from fastgibbs.corpus import Assignments, Corpus
-from fastgibbs.draw import BATCH, Batch, Counts, draw_alone, renew_bounds, resample
-from fastgibbs.lanes import LANES, aligned_zeros, load, splat, store
+from fastgibbs.draw import BATCH, Batch, Counts, draw_alone, expire_floors, floats, renew_floors, resample
+from fastgibbs.lanes import LANES, aligned_zeros, load, prefetch, store
 from fastgibbs.schedule import Schedule
 from fastgibbs.streams import Stream, below, uniform
 
 CONCEPTS, BACKGROUND, FIRST_COMMUNITY = 0, 1, 2
 
-_TABULATED = 128
+_TABULATED = 512
 # Keeps sums within float32. A topic with this weight takes the token in any case.
 _LARGEST_WEIGHT = 2.0**90
 
 
 class Group(NamedTuple):
-    """Working memory: a row for each document in flight, over topics.
+    """Working memory: a row for each document in flight, over topics, and a queue of perspective tokens.
 
     `weights` is (n + α) · ((n + 1) / n) ^ m, for n `topic_words` and m `perspective_words` in a topic. The second
     factor is how much likelier the perspective words become if the topic gains a token.
     """
 
-    topic_words: NDArray[np.float32]
-    perspective_words: NDArray[np.float32]
+    topic_words: NDArray[np.int32]
+    perspective_words: NDArray[np.int32]
     weights: NDArray[np.float32]
     empty_weights: NDArray[np.float32]
     weight_table: NDArray[np.float32]
     first_token: NDArray[np.uint64]
-    length: NDArray[np.int64]
     token_of_slot: NDArray[np.uint64]
-    followers: NDArray[np.int64]
+    queue: NDArray[np.uint64]
     products: NDArray[np.float64]
 
 
+@lru_cache(maxsize=4)
+def _weight_table(alpha: float) -> NDArray[np.float32]:
+    # Rows are a little longer than a power of two, or they would all compete for the same places in the cache.
+    n, m = np.ogrid[:_TABULATED, : _TABULATED + LANES]
+    return np.minimum((n + alpha) * (1 + 1 / np.maximum(n, 1)) ** m, _LARGEST_WEIGHT).astype(np.float32)
+
+
 def new_group(topics: int, width: int, alpha: float, longest: int) -> Group:
-    n, m = np.ogrid[:_TABULATED, :_TABULATED]
-    table = np.minimum((n + alpha) * (1 + 1 / np.maximum(n, 1)) ** m, _LARGEST_WEIGHT).astype(np.float32)
-    empty = aligned_zeros((1, width), np.float32)
-    empty[0, :topics] = alpha
-    topic_words, perspective_words, weights = aligned_zeros((3, BATCH, width), np.float32)
-    first_token, token_of_slot = aligned_zeros((2, 2 * BATCH), np.uint64)
-    length, followers = aligned_zeros((BATCH,), np.int64), aligned_zeros((longest,), np.int64)
-    products = aligned_zeros((width,), np.float64)
+    empty = aligned_zeros((width,), np.float32)
+    empty[:topics] = alpha
+    topic_words, perspective_words = aligned_zeros((2, BATCH, width), np.int32)
+    first_token, token_of_slot = aligned_zeros((2, BATCH), np.uint64)
     return Group(
-        topic_words, perspective_words, weights, empty, table, first_token, length, token_of_slot, followers, products
+        topic_words,
+        perspective_words,
+        aligned_zeros((BATCH + 1, width), np.float32),
+        empty,
+        _weight_table(alpha),
+        first_token,
+        token_of_slot,
+        queue=aligned_zeros((BATCH * longest + 1,), np.uint64),
+        products=aligned_zeros((width,), np.float64),
     )
 
 
 @inlined
-def _reweigh(group: Group, member: int, topic: int) -> None:
-    n, m = group.topic_words[member, topic], group.perspective_words[member, topic]
-    if n + m < _TABULATED:
-        group.weights[member, topic] = group.weight_table[np.uint32(n), np.uint32(m)]
+def _add_topic_words(group: Group, member: int, topic: int, change: int) -> None:
+    n, m = np.uint32(group.topic_words[member, topic] + change), np.uint32(group.perspective_words[member, topic])
+    group.topic_words[member, topic] = n
+    if (n | m) < _TABULATED:
+        group.weights[member, topic] = group.weight_table[n, m]
     else:
-        weight = (n + group.empty_weights[0, 0]) * (1.0 + 1.0 / n) ** np.float64(m)
+        weight = (n + np.float64(group.empty_weights[0])) * (1.0 + 1.0 / n) ** np.float64(m)
         group.weights[member, topic] = min(weight, _LARGEST_WEIGHT)
 
 
@@ -92,24 +104,24 @@ def _move_jointly(
     following = 0
     for follower in range(corpus.perspective_start[document], corpus.perspective_start[document + 1]):
         if topic_of_perspective[follower] == old and uniform(stream) * group.topic_words[member, old] < 1:
-            group.followers[following] = follower
+            group.queue[following] = follower
             following += 1
             _count(counts, first_row + corpus.perspective_words[follower], old, -1)
     _count(counts, word, old, -1)
-    group.topic_words[member, old] -= 1
     group.perspective_words[member, old] -= following
+    _add_topic_words(group, member, old, -1)
 
     products = group.products
     for k in range(len(products)):
-        products[k] = group.topic_words[member, k] + group.empty_weights[0, k]
+        products[k] = group.topic_words[member, k] + group.empty_weights[k]
     for index in range(following):
-        follower_word = corpus.perspective_words[group.followers[index]]
+        follower_word = corpus.perspective_words[group.queue[index]]
         row = np.uint32(first_row + follower_word)
         family = counts.family_of_row[row]
         # The followers enter the counts one after another.
         prior, mass = np.float64(counts.prior_of_row[row]), np.float64(counts.mass_of_family[family]) + index
         for earlier in range(index):
-            prior += corpus.perspective_words[group.followers[earlier]] == follower_word
+            prior += corpus.perspective_words[group.queue[earlier]] == follower_word
         for k in range(len(products)):
             products[k] *= (counts.table[row, k] + prior) / (counts.totals[family, k] + mass)
         if index % 3 == 2:
@@ -119,44 +131,76 @@ def _move_jointly(
             for k in range(len(products)):
                 products[k] *= 1 / largest
     for k in range(len(products)):
-        group.weights[member, k] = products[k]
+        group.weights[BATCH, k] = products[k]
 
-    new = draw_alone(counts, word, group.weights, member, batch.sums, stream)
+    new = draw_alone(counts, word, group.weights, BATCH, batch.sums, stream)
     topic_of_token[token] = new
     _count(counts, word, new, 1)
-    group.topic_words[member, new] += 1
     group.perspective_words[member, new] += following
+    _add_topic_words(group, member, new, 1)
     for index in range(following):
-        topic_of_perspective[group.followers[index]] = new
-        _count(counts, first_row + corpus.perspective_words[group.followers[index]], new, 1)
+        topic_of_perspective[group.queue[index]] = new
+        _count(counts, first_row + corpus.perspective_words[group.queue[index]], new, 1)
+
+
+@inlined
+def _enter(corpus: Corpus, assignments: Assignments, group: Group, member: int, document: int, exact: bool) -> None:
+    """Count a document's tokens into a row of the group."""
+    for k in range(0, group.weights.shape[1], LANES):
+        store(group.topic_words, (member, k), 0)
+        store(group.perspective_words, (member, k), 0)
+        store(group.weights, (member, k), load(group.empty_weights, k))
+    for token in _tokens(corpus.perspective_start, document):
+        prefetch(corpus.perspective_words, token)
+        group.perspective_words[member, assignments.topic_of_perspective[token]] += exact
+    for token in _tokens(corpus.topic_start, document):
+        prefetch(corpus.topic_words, token)
+        _add_topic_words(group, member, assignments.topic_of_token[token], 1)
+    group.first_token[member] = corpus.topic_start[document]
+
+
+@inlined
+def _tokens(start: NDArray[np.int64], document: int) -> range:
+    """Unsigned, which spares each look-up a test for a negative index."""
+    return range(np.uint64(start[document]), np.uint64(start[document + 1]))
+
+
+@inlined
+def _fetch_row(counts: Counts, row: int) -> None:
+    for k in range(0, counts.table.shape[1], 2 * LANES):
+        prefetch(counts.table, (row, k))
 
 
 @inlined
 def _sample_topic_words(
-    corpus: Corpus, assignments: Assignments, counts: Counts, batch: Batch, group: Group, members: int, stream: Stream
+    corpus: Corpus,
+    assignments: Assignments,
+    counts: Counts,
+    batch: Batch,
+    group: Group,
+    lengths: NDArray[np.int64],
+    stream: Stream,
 ) -> None:
-    topic_of_token = assignments.topic_of_token
-    for position in range(group.length[0]):
-        while group.length[members - 1] <= position:
+    topic_of_token, members = assignments.topic_of_token, len(lengths)
+    for position in range(lengths[0]):
+        while lengths[members - 1] <= position:
             members -= 1
         size = 0
         for member in range(members):
             token = group.first_token[member] + np.uint64(position)
-            old = topic_of_token[token]
+            old, word = topic_of_token[token], np.uint32(corpus.topic_words[token])
+            _fetch_row(counts, word)
             # A topic's last token cannot leave its perspective words behind.
-            free = (group.topic_words[member, old] > 1) | (group.perspective_words[member, old] == 0)
-            group.topic_words[member, old] -= np.float32(free)
-            _reweigh(group, member, old)
+            free = np.int64((group.topic_words[member, old] > 1) | (group.perspective_words[member, old] == 0))
+            _add_topic_words(group, member, old, -free)
             slot = np.uint64(size)
-            batch.row[slot], batch.document[slot], batch.topic[slot] = corpus.topic_words[token], member, old
+            batch.row[slot], batch.document[slot], batch.topic[slot] = word, member, old
             group.token_of_slot[slot] = token
             size += free
         resample(counts, batch, size, group.weights, CONCEPTS, stream)
         for index in range(size):
-            document, new = batch.document[index], batch.topic[index]
-            topic_of_token[group.token_of_slot[index]] = new
-            group.topic_words[document, new] += np.float32(1)
-            _reweigh(group, document, new)
+            topic_of_token[group.token_of_slot[index]] = batch.topic[index]
+            _add_topic_words(group, batch.document[index], batch.topic[index], 1)
 
 
 @inlined
@@ -166,29 +210,32 @@ def _sample_perspective_words(
     counts: Counts,
     batch: Batch,
     group: Group,
-    members: int,
+    documents: NDArray[np.int64],
     first_row: int,
     family: int,
     stream: Stream,
 ) -> None:
-    """Perspective words leave their document's weights alone, so a batch may hold several from one document."""
-    topic_of_perspective = assignments.topic_of_perspective
-    remaining = 0
-    for member in range(members):
-        remaining += group.length[member]
-    member = position = 0
-    while remaining:
-        size = min(remaining, BATCH)
-        remaining -= size
+    """Perspective words leave their document's weights alone, so a batch may hold several from one document.
+
+    It takes them from far apart in the queue, since near neighbours are often the same word.
+    """
+    topic_of_perspective, queued = assignments.topic_of_perspective, 0
+    for member, document in enumerate(documents):
+        for k in range(0, group.weights.shape[1], LANES):
+            store(group.weights, (member, k), floats(group.topic_words, member, k))
+        for token in _tokens(corpus.perspective_start, document):
+            group.queue[np.uint64(queued)] = token * np.uint64(BATCH) + np.uint64(member)
+            queued += 1
+    batches = -(-queued // BATCH)
+    for first in range(batches):
+        size = (queued - first + batches - 1) // batches
         for slot in range(size):
-            while position == group.length[member]:
-                member, position = member + 1, 0
-            token = group.first_token[member] + np.uint64(position)
-            position += 1
-            batch.row[slot] = first_row + corpus.perspective_words[token]
-            batch.document[slot], batch.topic[slot] = member, topic_of_perspective[token]
-            group.token_of_slot[slot] = token
-        resample(counts, batch, size, group.topic_words, family, stream)
+            entry = group.queue[np.uint64(first + slot * batches)]
+            token, batch.document[slot] = entry // np.uint64(BATCH), entry % np.uint64(BATCH)
+            row = np.uint32(first_row + corpus.perspective_words[token])
+            _fetch_row(counts, row)
+            batch.row[slot], batch.topic[slot], group.token_of_slot[slot] = row, topic_of_perspective[token], token
+        resample(counts, batch, size, group.weights, family, stream)
         for slot in range(size):
             topic_of_perspective[group.token_of_slot[slot]] = batch.topic[slot]
 
@@ -207,38 +254,20 @@ def sweep_shard(
 ) -> None:
     """Resample every token of a shard. Unless `exact`, topic words ignore the perspective words, as in the paper."""
     for family in range(len(counts.totals)):
-        renew_bounds(counts, batch, family)
+        renew_floors(counts, batch, family)
+    # The background's totals do not matter, and its floors are never renewed.
+    for k in range(batch.floors.shape[1]):
+        batch.floors[BACKGROUND, k] = 0
     for index in range(len(schedule.group_start) - 1):
-        first = schedule.group_start[index]
-        members = schedule.group_start[index + 1] - first
-        community = corpus.community_of_document[schedule.documents[first]]
+        first, stop = schedule.group_start[index], schedule.group_start[index + 1]
+        documents = schedule.documents[first:stop]
+        community = corpus.community_of_document[documents[0]]
         first_row, family = first_row_of_community[community], FIRST_COMMUNITY + community
-
-        for member in range(members):
-            document = schedule.documents[first + member]
-            start, stop = np.uint64(corpus.topic_start[document]), np.uint64(corpus.topic_start[document + 1])
-            for k in range(0, group.weights.shape[1], LANES):
-                store(group.topic_words, member, k, splat(0))
-                store(group.perspective_words, member, k, splat(0))
-            for token in range(start, stop):
-                group.topic_words[member, assignments.topic_of_token[token]] += np.float32(1)
-            if exact:
-                for token in range(
-                    np.uint64(corpus.perspective_start[document]), np.uint64(corpus.perspective_start[document + 1])
-                ):
-                    group.perspective_words[member, assignments.topic_of_perspective[token]] += np.float32(1)
-                for _ in range(int(schedule.joint_moves[first + member] + uniform(stream))):
-                    _move_jointly(corpus, assignments, counts, batch, group, member, document, first_row, stream)
-                    batch.draws_since_bounds[CONCEPTS] = batch.draws_since_bounds[family] = group.weights.shape[1]
-            for k in range(0, group.weights.shape[1], LANES):
-                store(group.weights, member, k, load(group.empty_weights, 0, k))
-            for token in range(start, stop):
-                _reweigh(group, member, assignments.topic_of_token[token])
-            group.first_token[member], group.length[member] = start, schedule.single_moves[first + member]
-        _sample_topic_words(corpus, assignments, counts, batch, group, members, stream)
-
-        for member in range(members):
-            document = schedule.documents[first + member]
-            group.first_token[member] = corpus.perspective_start[document]
-            group.length[member] = corpus.perspective_start[document + 1] - corpus.perspective_start[document]
-        _sample_perspective_words(corpus, assignments, counts, batch, group, members, first_row, family, stream)
+        for member, document in enumerate(documents):
+            _enter(corpus, assignments, group, member, document, exact)
+            for _ in range(int(schedule.joint_moves[first + member] + np.float64(uniform(stream)))):
+                _move_jointly(corpus, assignments, counts, batch, group, member, document, first_row, stream)
+                expire_floors(batch, CONCEPTS)
+                expire_floors(batch, family)
+        _sample_topic_words(corpus, assignments, counts, batch, group, schedule.single_moves[first:stop], stream)
+        _sample_perspective_words(corpus, assignments, counts, batch, group, documents, first_row, family, stream)
