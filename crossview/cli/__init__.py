@@ -7,6 +7,7 @@ import typer
 
 from crossview.cli.associations import associations
 from crossview.cli.behaviour import behaviour
+from crossview.cli.report import report
 from crossview.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
 )
 app.add_typer(behaviour, name="behaviour")
 app.command()(associations)
+app.command()(report)
 
 
 def main() -> None:

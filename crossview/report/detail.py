@@ -13,7 +13,8 @@ class Detail:
     Attributes:
         communities: For each topic, those that use it most.
         words, documents: For each topic and community shown.
-        findings, groups: Rows of each, in all.
+        findings: In all.
+        others: Results for word groups, and near misses: this many of each.
         lines: Concordance lines for each side of each finding.
     """
 
@@ -21,7 +22,7 @@ class Detail:
     words: int
     documents: int
     findings: int
-    groups: int
+    others: int
     lines: int
 
     @classmethod
@@ -39,6 +40,6 @@ class Detail:
             words=within(1, size / 400 / cards, 30),
             documents=within(0, size / 3000 / cards, 2),
             findings=findings,
-            groups=int(size / 30_000),
-            lines=within(1, size / 1100 / max(findings, 1), 8),
+            others=int(size / 30_000),
+            lines=within(1, size / 1100 / (findings + topics), 8),
         )

@@ -35,14 +35,15 @@ def find_evidence(model: Model, contrasts: pd.DataFrame, *, lines: int = 8, noun
     """Sample up to `lines` concordance lines, and rank up to `nouns` nouns, for both sides of each contrast.
 
     A test counts fractions of tokens, by how much their documents belong to the topic. If it counted n tokens, the
-    evidence comes from the n that belong most. Lines are a seeded random sample of those, from different documents.
+    evidence comes from the n that belong most; for a contrast whose `scope` is the corpus, from all of them.
+    Lines are a seeded random sample of those, from different documents.
 
     Example:
         >>> findings = load_contrasts("news").findings
         >>> find_evidence(Run("news").model(), findings.query("word == 'rise'"), lines=100).lines
     """
     tagged = model.corpus.tagged
-    sides = _sides(tagged, contrasts)
+    sides = _sides(model, contrasts)
     uses = _counted_uses(model, sides)
     return Evidence(
         lines=_label(tagged, sides, _concordance(model, uses, lines)),
@@ -50,28 +51,31 @@ def find_evidence(model: Model, contrasts: pd.DataFrame, *, lines: int = 8, noun
     )
 
 
-def word_rows(cell: object) -> list[int]:
+def _word_rows(cell: object) -> list[int]:
     """The rows of `tagged.words` that a `word_rows` or `versus_rows` cell names."""
     return [int(row) for row in cell.split()] if isinstance(cell, str) else []
 
 
-def _sides(tagged: TaggedCorpus, contrasts: pd.DataFrame) -> pd.DataFrame:
+def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
     """Two rows a contrast: the community that uses the word more, then the other."""
 
     def both(own: str, other: str) -> NDArray:
         return contrasts[[own, other]].to_numpy().ravel()
 
+    tagged = model.corpus.tagged
     names = pd.Index([community.name for community in tagged.communities])
     sides = pd.DataFrame(
         {
             "topic": both("topic", "topic").astype(int),
             "community": names.get_indexer(both("community", "versus")),
-            "words": pd.Series([word_rows(cell) for cell in both("word_rows", "versus_rows")], dtype=object),
+            "words": pd.Series([_word_rows(cell) for cell in both("word_rows", "versus_rows")], dtype=object),
             "count": both("count", "versus_count").astype(float).round().astype(int),
             "as_sampled": both("test", "test") == "paper",
+            "anywhere": both("scope", "scope") == "corpus",
         }
     )
-    if (sides["community"] < 0).any() or any(not 0 <= row < len(tagged.words) for rows in sides.words for row in rows):
+    known = (sides["community"] >= 0) & sides["topic"].between(0, model.topic_count - 1)
+    if not known.all() or any(not 0 <= row < len(tagged.words) for rows in sides["words"] for row in rows):
         raise InputError("These contrasts were not made from this model. Run `crossview contrasts` again.")
     return sides
 
@@ -94,8 +98,11 @@ def _counted_uses(model: Model, sides: pd.DataFrame) -> pd.DataFrame:
     mixtures = chain.mixtures.tocsc()
     for topic, group in sides.groupby("topic"):
         membership = mixtures[:, [topic]].toarray().ravel()
-        for side, _, community, words, count, as_sampled in group.itertuples():
+        for side, _, community, words, count, as_sampled, anywhere in group.itertuples():
             uses = np.concatenate([nothing, *(places.get(community * len(wanted) + row, nothing) for row in words)])
+            if anywhere:
+                chosen[side] = random.choice(uses, min(len(uses), USES_SAMPLED), replace=False)
+                continue
             uses = uses[chain.topic_of_token[tokens[uses]] == topic] if as_sampled else uses
             weight = membership[documents[uses]]
             count = min(count, np.count_nonzero(weight))

@@ -5,20 +5,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crossview.contrasts.result import CONTRAST_COLUMNS, Contrasts
+from crossview.contrasts.result import CONTRAST_COLUMNS, FINDING_LEVEL, Contrasts
 from crossview.report.detail import Detail
 from crossview.report.evidence import Evidence
-from crossview.report.wording import Glossary, shorten
+from crossview.report.glossary import Glossary
+from crossview.report.wording import shorten
 
+NEAR_MISSES = 5
 # Rows of the corpus's word table mean nothing outside the run.
 PAGE_COLUMNS = [column for column in CONTRAST_COLUMNS if not column.endswith("_rows")]
 
 
 def choose_contrasts(contrasts: Contrasts, detail: Detail) -> pd.DataFrame:
-    """Findings and then word groups, each with its `section`. Over the limit, every topic keeps its first ones."""
+    """Findings, word groups, and near misses for topics with no finding, each with its `section`.
+
+    Over a limit, every topic keeps its first ones.
+    """
     findings = _first_in_each_topic(contrasts.findings, detail.findings)
-    groups = _first_in_each_topic(contrasts.groups.sort_values("p", kind="stable"), detail.groups)
-    parts = [findings.assign(section=findings["kind"]), groups.assign(section="group")]
+    groups = _first_in_each_topic(contrasts.groups.sort_values("p", kind="stable"), detail.others)
+    table = contrasts.table[contrasts.table["scope"] == "topic"]
+    # A finding that was withdrawn as contradictory has q = 1.
+    near = table[(table["p"] <= FINDING_LEVEL) & (table["q"] < 1) & ~table["topic"].isin(contrasts.findings["topic"])]
+    near = _first_in_each_topic(near.groupby("topic").head(NEAR_MISSES), detail.others)
+    parts = [findings.assign(section=findings["kind"]), groups.assign(section="group"), near.assign(section="near")]
     return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
 
@@ -51,9 +60,20 @@ def describe_contrasts(
     for position, row in enumerate(rows):
         names = [communities[row[side]]["name"] for side in ("community", "versus")]
         row["sides"] = [sides.setdefault((position, name), {"nouns": [], "lines": []}) for name in names]
-    language = {community["name"]: community["language"] for community in communities}
-    for position, name, noun, pos, documents in evidence.nouns.to_numpy().tolist():
-        sides[position, name]["nouns"].append([noun, glossary(language[name], noun, pos), documents])
+    nouns = evidence.nouns
+    glosses = glossary(nouns.assign(word=nouns["noun"], topic=shown["topic"].to_numpy()[nouns["contrast"]]))
+    for (position, name, noun, _, documents), gloss in zip(nouns.to_numpy().tolist(), glosses, strict=True):
+        sides[position, name]["nouns"].append([noun, gloss, documents])
     for position, name, document, _, *line in evidence.lines.to_numpy().tolist():
         sides[position, name]["lines"].append([shorten(document, 120), *line])
     return rows
+
+
+def evidence_tables(shown: pd.DataFrame, evidence: Evidence) -> dict[str, pd.DataFrame]:
+    """The evidence under the columns that name its row in contrasts.csv. `side` is the community that wrote it."""
+    keys = shown[["topic", "community", "versus", "word", "pos", "q"]]
+    names = {"community": "side", "pos": "noun_pos"}
+    return {
+        name: keys.merge(table.rename(columns=names), left_index=True, right_on="contrast").drop(columns="contrast")
+        for name, table in (("concordance", evidence.lines), ("nouns", evidence.nouns))
+    }

@@ -14,10 +14,11 @@ from crossview.report import overview
 from crossview.report.detail import SIZE_LIMIT, Detail
 from crossview.report.evidence import find_evidence
 from crossview.report.figures import contrasts_figure, topics_figure, trace_figure
-from crossview.report.findings import PAGE_COLUMNS, choose_contrasts, describe_contrasts, page_rows
+from crossview.report.findings import PAGE_COLUMNS, choose_contrasts, describe_contrasts, evidence_tables, page_rows
+from crossview.report.glossary import Glossary
 from crossview.report.methods import write_methods
 from crossview.report.topics import add_test_results, describe_topics
-from crossview.report.wording import Glossary, describe_classes, describe_communities, describe_sections, listing
+from crossview.report.wording import describe_classes, describe_communities, describe_sections, listing
 from crossview.storage import Run
 from crossview.training.model import Model
 
@@ -51,7 +52,7 @@ def build_page(run: Run, model: Model, contrasts: Contrasts, size_limit: int = S
 
 def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page:
     corpus, tagged = model.corpus, model.corpus.tagged
-    communities, glossary = describe_communities(tagged), Glossary(corpus)
+    communities, glossary = describe_communities(tagged), Glossary(model)
     topics = describe_topics(model, detail, glossary)
     add_test_results(topics, contrasts, communities, detail)
     shown = choose_contrasts(contrasts, detail)
@@ -61,7 +62,7 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
         "communities": communities,
         "topics": topics,
         "contrasts": rows,
-        "groupPairs": page_rows(contrasts.group_pairs.sort_values("p").head(detail.groups), communities),
+        "groupPairs": page_rows(contrasts.group_pairs.sort_values("p").head(detail.others), communities),
         "columns": PAGE_COLUMNS,
         "kinds": describe_sections(contrasts.summary, len(tagged.languages)),
         "classes": describe_classes(tagged),
@@ -77,6 +78,7 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
         "report.html",
         data=data,
         title=listing(titles) if len(titles) <= COMMUNITIES_IN_TITLE else f"{len(titles)} communities",
+        named_in_title=COMMUNITIES_IN_TITLE,
         synthetic=run.has("demo"),
         languages=len(tagged.languages),
         summary=contrasts.summary,
@@ -90,12 +92,7 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
         methods=methods,
         references=references,
     )
-    keys = shown[["topic", "section", "word"]].rename(columns={"section": "kind"}).assign(favours=shown["community"])
-    tables = {
-        "corpora": corpora,
-        "concordance": keys.merge(evidence.lines, left_index=True, right_on="contrast"),
-        "nouns": keys.merge(evidence.nouns, left_index=True, right_on="contrast"),
-    }
+    tables = {"corpora": corpora, **evidence_tables(shown, evidence)}
     if convergence["table"] is not None:
         tables["convergence"] = convergence["table"]
     return Page(html.encode("utf-8"), "\n\n".join([methods, *references]) + "\n", figures, tables)
@@ -106,7 +103,7 @@ def _figures(
 ) -> dict[str, Markup]:
     findings = defaultdict(list)
     for row in rows:
-        if row["section"] != "group":
+        if row["section"] in ("topic", "overall"):
             findings[row["topic"]].append(row)
     figures = {"topics": topics_figure(topics, communities), "trace": trace_figure(model)}
     for number, own in findings.items():

@@ -10,7 +10,8 @@ from crossview.corpus.tagged import TaggedCorpus
 from crossview.diagnostics import topic_stability
 from crossview.report.detail import Detail
 from crossview.report.evidence import cut_line
-from crossview.report.wording import Glossary, listing, shorten
+from crossview.report.glossary import Glossary
+from crossview.report.wording import listing, shorten
 from crossview.training.model import Model
 
 NOUNS_IN_LINE = 8
@@ -65,16 +66,11 @@ def _noun_lines(sides: list[dict[str, Any]], tagged: TaggedCorpus) -> list[str]:
 
 
 def _add_words(sides: Sides, model: Model, limit: int, glossary: Glossary) -> None:
-    communities = model.corpus.tagged.communities
-    number = {community.name: index for index, community in enumerate(communities)}
-    table = model.topics.loc[
-        model.topics["rank"] <= limit, ["topic", "community", "kind", "word", "pos", "probability"]
-    ]
-    for topic, name, kind, word, pos, probability in zip(
-        *(column.tolist() for _, column in table.items()), strict=True
-    ):
+    number = {community.name: index for index, community in enumerate(model.corpus.tagged.communities)}
+    table = model.topics[model.topics["rank"] <= limit]
+    columns = (table[name].tolist() for name in ("topic", "community", "kind", "word", "pos", "probability"))
+    for topic, name, kind, word, pos, probability, gloss in zip(*columns, glossary(table), strict=True):
         if side := sides.get((topic, number[name])):
-            gloss = glossary(communities[number[name]].language, word, pos)
             side["nouns" if kind == "topic" else "words"].append([word, pos, gloss, float(f"{probability:.3g}")])
 
 
@@ -102,7 +98,8 @@ def add_test_results(
 ) -> None:
     """Add to each topic its numbers of tests and findings, and what could not be tested in it."""
     findings = contrasts.findings
-    counted = {"tests": contrasts.table, "findings": findings, "particular": findings[findings["kind"] == "topic"]}
+    tests = contrasts.table[contrasts.table["scope"] == "topic"]
+    counted = {"tests": tests, "findings": findings, "particular": findings[findings["kind"] == "topic"]}
     for name, table in counted.items():
         counts = np.bincount(table["topic"].to_numpy(int), minlength=len(topics))
         for topic, count in zip(topics, counts.tolist(), strict=True):
@@ -124,7 +121,7 @@ def add_test_results(
 def _not_compared(scarce: list[str], communities: int) -> str:
     if not scarce:
         return ""
-    who = f"the {listing(scarce)} documents" if len(scarce) <= 4 else f"{len(scarce)} communities"
-    return (
-        f"{'Not compared' if communities == 2 else 'Some pairs were not compared'}: {who} say too little on this topic."
-    )
+    verdict = "Not compared" if communities == 2 else "Some pairs were not compared"
+    if len(scarce) > 4:
+        return f"{verdict}: {len(scarce)} communities have too little on this topic."
+    return f"{verdict}: too few of the {listing(scarce)} documents deal with this topic."

@@ -4,10 +4,6 @@ from collections.abc import Iterable, Mapping
 from itertools import cycle
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from crossview.corpus.prepared import Corpus
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.pages import COLOURS
 from crossview.reading.languages import language_name
@@ -22,12 +18,17 @@ _SECTIONS = {
     },
     "overall": {
         "heading": "Different overall",
-        "meaning": "The rates differ, but the difference is not shown to be particular to the topic. "
-        "Each word is listed once, under its main topic, and words that seldom occur elsewhere come first.",
+        "meaning": "The rates differ, but the difference is not shown to belong to one topic. "
+        "Each word is listed once, under its main topic.",
     },
     "group": {
         "heading": "Your word groups",
         "meaning": "The words of each group are counted together. A hollow dot marks a result that could be chance.",
+    },
+    "near": {
+        "heading": "Closest to a finding",
+        "meaning": "These are not findings. Among so many tests, some come this close by chance, and the intervals do "
+        "not allow for that. They are leads to test on other text.",
     },
 }
 _PAPER_SECTION = {
@@ -77,23 +78,3 @@ def describe_sections(summary: Mapping[str, Any], languages: int) -> dict[str, d
     if languages == 2:
         sections["overall"]["meaning"] += " Across languages, many of these are effects of translation."
     return sections
-
-
-class Glossary:
-    """Each word's likeliest translation: one that the dictionary ranks high and the other language's text uses."""
-
-    def __init__(self, corpus: Corpus) -> None:
-        words, pairs = corpus.tagged.words, corpus.translations
-        tokens = np.bincount(corpus.tagged.word_of_token, minlength=len(words))
-        own, other = (np.concatenate([pairs[a], pairs[b]]) for a, b in (("first", "second"), ("second", "first")))
-        # A word's commonest translation may be common for another of its senses, so both directions' ranks count.
-        score = np.log1p(tokens[other]) - np.tile(np.log(pairs["first_rank"] * pairs["second_rank"]), 2) * 1.5
-        order = np.argsort(-score, kind="stable")
-        best = pd.Series(other[order], index=own[order]).groupby(level=0).first()
-        keys = (words[column].take(best.index).tolist() for column in ("language", "word", "pos"))
-        self._glosses = dict(zip(zip(*keys, strict=True), words["word"].take(best).tolist(), strict=True))
-
-    def __call__(self, language: str, word: str, pos: str) -> str:
-        """The gloss, or nothing if there is none or it is the word itself."""
-        gloss = self._glosses.get((language, word, pos), "")
-        return "" if gloss == word else gloss

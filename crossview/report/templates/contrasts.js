@@ -33,7 +33,7 @@ function plotHeading(axis) {
   const ticks = axis.ticks.map((tick) =>
     el("span", { style: `left: ${axis.place(tick)}%` }, tick ? `${2 ** Math.abs(tick)}×` : "same"));
   return el("div.contrast-grid.plot-heading", { ariaHidden: "true" },
-    el("span.term", {}, "Word [and a noun it goes with]"),
+    el("span.term", {}, "Word [a noun it goes with]. Open a row for the evidence."),
     el("span.axis", {}, el("span.sides", {}, sides), el("span.ticks", {}, ticks)),
     el("span.number.ratio", {}, "Ratio"), el("span.number.wide", {}, "Uses"), el("span.number.wide", {}, "q"));
 }
@@ -44,16 +44,19 @@ function contrastRow(row, axis, withTopic) {
     !twoSided && el("span", {}, communityName(row.community), ` against ${communities[row.versus].title}`),
     row.translations && inLanguage("span", row.versus, row.translations),
   ].filter(Boolean);
+  const topic = withTopic && `${row.topic} · ${topics[row.topic].label}`;
+  const place = row.scope === "corpus" ? `In the whole corpus${topic ? `, most in topic ${topic}` : ""}` : topic && `Topic ${topic}`;
+  const uses = [el("span.community", {}, whole(row.count)), whole(row.versus_count)];
   const summary = el("summary.contrast-grid", {},
     el("span.term", {},
       el("span.headword", {},
         inLanguage("strong", row.community, row.word), " ", partOfSpeech(row.pos), " ",
         noun && inLanguage("span.partner", row.community, `[${noun[0]}]`), " ",
         notes.length > 0 && el("span.gloss", {}, joined(notes, " · "))),
-      withTopic && el("span.where", {}, `Topic ${row.topic} · ${topics[row.topic].label}`)),
+      place && el("span.where", {}, place)),
     whisker(row, axis),
-    el("span.number.ratio", {}, `${times(row.log2_ratio)}×`),
-    el("span.number.wide", {}, `${whole(row.count)} : ${whole(row.versus_count)}`),
+    el("span.number.ratio", {}, `${times(row.log2_ratio)}×`, el("span.spoken", {}, ` as often in ${communities[row.community].title}`)),
+    el("span.number.wide", {}, joined(twoSided && row.community ? uses.reverse() : uses, " : ")),
     el("span.number.wide", {}, probability(row.q)));
   const details = el(isFinding(row) ? "details.contrast" : "details.contrast.unproven", { style: tint(row.community) }, summary);
   details.addEventListener("toggle", () => details.append(evidence(row, withTopic)), { once: true });
@@ -69,7 +72,8 @@ function statement(row) {
   const interval = row.log2_low === null ? "" : ` (95% interval ${times(row.log2_low)} to ${times(row.log2_high)})`;
   const counterpart = row.translations ? [" ", inLanguage("em", row.versus, row.translations)] : " it";
   return el("p.statement", {},
-    `In this topic, the ${name} documents use `, inLanguage("em", row.community, row.word),
+    row.scope === "corpus" ? "In the whole corpus, with the mix of topics held equal" : "In this topic",
+    `, the ${name} documents use `, inLanguage("em", row.community, row.word),
     " ", el("strong", {}, `${times(row.log2_ratio)} times as often`), ` as the ${other} documents use`, counterpart, `${interval}. `,
     !isFinding(row) && el("strong", {}, "This is not a finding: it could well be chance."));
 }
@@ -79,7 +83,7 @@ function evidence(row, withTopic) {
   const facts = [
     withTopic && el("span", {}, "Topic ", topicLink(row.topic)),
     `p = ${exact(row.p)}, q = ${exact(row.q)}`,
-    row.topic_share !== null && `${percent(row.topic_share)} of its uses are in this topic`,
+    row.topic_share !== null && `${percent(row.topic_share)} of its uses are in topic ${row.topic}`,
     data.chains > 1 && row.chains_agreeing !== null && `${row.chains_agreeing} of ${data.chains} chains agree`,
   ].filter(Boolean);
   const lines = [row.community, row.versus].flatMap((community, side) =>
@@ -87,6 +91,9 @@ function evidence(row, withTopic) {
   const saveLines = () => saveTable(`topic-${row.topic}-${row.word}`, [["topic", "community", "id", "left", "token", "right"], ...lines]);
   return el("div.evidence", {},
     statement(row), el("p.muted", {}, joined(facts, " · ")),
+    row.versus_count < 2 && el("p.note.warning", {},
+      `The ${communities[row.versus].title} count is close to zero, so the size of the ratio says little.`,
+      row.translations && " Check whether that language says this with a word that the dictionary lacks."),
     sideEvidence(row.community, row.sides[0], row.count, row.documents, row.rate),
     sideEvidence(row.versus, row.sides[1], row.versus_count, row.versus_documents, row.versus_rate),
     lines.length > 0 && button("Save these lines as CSV", saveLines));
@@ -102,9 +109,9 @@ function sideEvidence(community, { nouns, lines }, count, documents, rate) {
       inLanguage("span.line", community, el("span.left", {}, el("span", {}, left)), el("span.right", {}, el("mark", {}, token), right)),
       el("span.source", { title: `Document ${id}` }, id));
   return el("section.side", { style: tint(community) },
-    el("h4", {}, communityName(community), el("span.muted", {}, ` ${amount}`, rate !== null && `, ${figures(rate)} per 1,000`)),
+    el("h4", {}, communityName(community), el("span.muted", {}, ` ${amount}`, rate !== null && `, ${figures(rate)} per 1,000 ${data.classes.perspective.toLowerCase()}`)),
     nouns.length > 0 && el("p.chips", {}, el("span.muted", {}, "Goes with"), nouns.map(partner)),
-    lines.length ? el("ul.concordance", {}, lines.map(line)) : el("p.muted", {}, "No use to show in this topic."));
+    lines.length ? el("ul.concordance", {}, lines.map(line)) : el("p.muted", {}, "There is no use to show."));
 }
 
 function saveContrasts(name, rows) {

@@ -53,7 +53,8 @@ function paged(items, draw, step) {
   const more = button("", () => extend()[0].querySelector("summary").focus());
   more.classList.add("more");
   function extend() {
-    const added = items.slice(list.children.length, list.children.length + step).map(draw);
+    const rest = items.slice(list.children.length);
+    const added = (rest.length < 1.5 * step ? rest : rest.slice(0, step)).map(draw);
     list.append(...added);
     more.hidden = list.children.length === items.length;
     more.textContent = `Show more (${whole(items.length - list.children.length)} left)`;

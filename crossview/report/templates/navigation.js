@@ -10,7 +10,7 @@ function setUpTopicTable() {
   const PAGE = 25;
   const rows = [...$("#topic-table tbody").rows];
   const texts = topics.map((topic) => [topic.label, ...topic.sides.flatMap((side) => [...side.nouns, ...side.words].map(([word]) => word))]);
-  for (const row of contrasts) texts[row.topic].push(row.word);
+  for (const row of contrasts.filter(isFinding)) texts[row.topic].push(row.word);
   const index = texts.map((words) => searchable(words.join(" ")));
   let order = [...rows.keys()];
   let everything = false;
@@ -32,7 +32,7 @@ function setUpTopicTable() {
       for (const other of heading.parentElement.cells) other.ariaSort = null;
       heading.ariaSort = sign < 0 ? "descending" : "ascending";
       const value = (topic) => topics[topic][control.dataset.sort];
-      order = [...rows.keys()].sort((a, b) => sign * (value(a) - value(b)));
+      order = [...rows.keys()].sort((a, b) => sign * (value(a) - value(b) || b - a));
       $("#topic-table tbody").append(...order.map((topic) => rows[topic]));
       update();
     };
@@ -52,7 +52,7 @@ function setUpFindings() {
   function update() {
     const query = $("#finding-search").value.trim();
     const chosen = (row) => ["community", "versus"].every((side) => ["", String(row[side])].includes($(`#finding-${side}`)?.value ?? ""));
-    found = contrasts.filter((row, position) => chosen(row) && matches(index[position], query)).sort(orders[$("#finding-order").value]);
+    found = contrasts.filter((row, position) => row.section !== "near" && chosen(row) && matches(index[position], query)).sort(orders[$("#finding-order").value]);
     const pairs = data.groupPairs.filter((pair) => chosen(pair) && matches(searchable(`${pair.group} ${pair.against} ${topics[pair.topic].label}`), query));
     $("#finding-count").textContent = plural(found.filter(isFinding).length, "finding");
     $("#finding-list").replaceChildren(el("div", {}, contrastSections(found, pairs, { withTopic: true, step: 25 })));
@@ -62,16 +62,29 @@ function setUpFindings() {
   update();
 }
 
-// The best-supported findings, taking turns between communities, and from as many topics as there are.
-function showStrongest() {
-  const section = contrasts.some((row) => row.section === "topic") ? "topic" : "overall";
+// Each key's first row, then each key's second, and so on.
+function inTurns(rows, key) {
   const turns = new Map();
-  const turn = (key) => turns.set(key, (turns.get(key) ?? 0) + 1).get(key);
-  const inTurns = (rows, key) => rows.map((row) => [turn(key(row)), row]).sort((a, b) => a[0] - b[0]).map(([, row]) => row);
-  const varied = inTurns(contrasts.filter((row) => row.section === section), (row) => `${row.community} ${row.topic}`);
-  const rows = inTurns(varied, (row) => row.community).slice(0, 10).sort((a, b) => a.community - b.community);
-  if (rows.length) $("#strongest").append(el("p.muted", {}, `${data.kinds[section].meaning} Open a row to read the evidence.`), contrastPlot(rows, { withTopic: true }));
+  const turn = (row) => turns.set(key(row), (turns.get(key(row)) ?? 0) + 1).get(key(row));
+  return rows.map((row) => [turn(row), row]).sort((a, b) => a[0] - b[0]).map(([, row]) => row);
 }
+
+// The best-supported findings, spread over the communities, topics and words.
+function showStrongest() {
+  let room = 10;
+  for (const section of ["topic", "overall"]) {
+    const candidates = contrasts.filter((row) => row.section === section);
+    const varied = inTurns(inTurns(candidates, (row) => row.word), (row) => `${row.community} ${row.topic}`);
+    const rows = inTurns(varied, (row) => row.community).slice(0, room).sort((a, b) => a.community - b.community);
+    const { heading, meaning } = data.kinds[section];
+    if (rows.length) $("#strongest").append(el("p.muted", {}, el("strong", {}, `${heading}. `), meaning), contrastPlot(rows, { withTopic: true }));
+    room -= rows.length;
+  }
+}
+
+// Going back from a topic returns to the link that led to it.
+let lastLink = null;
+addEventListener("click", ({ target }) => { lastLink = target.closest("a") ?? lastLink; });
 
 function navigate(event) {
   const [place, number] = location.hash.slice(1).split("/");
@@ -81,6 +94,7 @@ function navigate(event) {
   const section = (view === "overview" && place && document.getElementById(place)) || null;
   const current = view === "topic" ? "#topics" : `#${place || "overview"}`;
   for (const link of document.querySelectorAll(".masthead a")) link.ariaCurrent = link.hash === current ? "page" : null;
+  if (lastLink?.hash.startsWith("#topic/") && lastLink.closest(`#${view}-view`)) return lastLink.focus();
   if (event) (section ?? $(`#${view}-view h1`)).focus({ preventScroll: true });
   if (section) section.scrollIntoView();
   else scrollTo(0, 0);

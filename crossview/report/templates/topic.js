@@ -26,7 +26,7 @@ function topicWords(topic) {
 function topicContrasts(number) {
   const topic = topics[number];
   const rows = contrasts.filter((row) => row.topic === number);
-  const findings = rows.filter((row) => row.section !== "group");
+  const findings = rows.filter((row) => ["topic", "overall"].includes(row.section));
   return [
     el("div.heading-row", {}, el("h2", {}, "Where they differ"), findings.length > 0 && el("div.controls", {},
       button("Save plot as SVG", () => saveFigure(`topic-${number}`)),

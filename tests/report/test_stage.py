@@ -1,0 +1,109 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from defusedxml import ElementTree
+from typer.testing import CliRunner
+
+from crossview.cli import app
+from crossview.contrasts import contrasts, load_contrasts
+from crossview.errors import InputError
+from crossview.report import report
+from crossview.report.page import build_page
+from crossview.storage import Run
+
+
+def test_the_page_holds_the_findings_and_topics_of_the_csv_files(bilingual, page_data):
+    run = Run(bilingual)
+    data = page_data((bilingual / "report.html").read_text(encoding="utf-8"))
+    findings = run.table("contrasts").query("q <= 0.05")
+    shown = [row for row in data["contrasts"] if row["section"] in ("topic", "overall")]
+    assert {"verba", "esverbb"} <= set(findings["word"])
+    assert [(row["topic"], row["word"], row["q"]) for row in shown] == list(
+        findings[["topic", "word", "q"]].itertuples(index=False, name=None)
+    )
+    for row in run.table("topics").query("rank == 1 and kind == 'topic' and community == 'es'").itertuples():
+        assert data["topics"][row.topic]["sides"][1]["nouns"][0][0] == row.word
+    glosses = {word: gloss for word, _, gloss, _ in data["topics"][0]["sides"][1]["words"]}
+    assert (glosses["esverba"], glosses["esverbl"]) == ("verba", "")
+
+
+def test_concordance_lines_are_in_the_documents_that_they_name(bilingual):
+    run = Run(bilingual)
+    tagged = run.corpus().tagged
+    names = np.array(["en", "es"])[tagged.community_of_document]
+    texts = dict(zip(zip(names, tagged.documents["id"], strict=True), tagged.texts.to_pylist(), strict=True))
+    lines = run.table("report/concordance").query("word == 'verba' and q <= 0.05")
+    assert lines.groupby("side")["token"].agg(set).to_dict() == {"en": {"verba"}, "es": {"esverba"}}
+    for line in lines.itertuples():
+        assert texts[line.side, line.id][line.offset :].startswith(line.token)
+        assert "bank" in texts[line.side, line.id]
+
+
+@pytest.mark.parametrize("name", ["bilingual", "three_communities"])
+def test_figures_are_svg_files_that_name_their_topic_and_words(request, name):
+    folder = request.getfixturevalue(name)
+    texts = {path.stem: " ".join(ElementTree.parse(path).getroot().itertext()) for path in folder.glob("report/*.svg")}
+    findings = load_contrasts(folder).findings
+    assert set(texts) == {"topics", "trace", *(f"topic-{topic}" for topic in findings["topic"])}
+    first = findings.iloc[0]
+    assert f"Topic {first['topic']}:" in texts[f"topic-{first['topic']}"]
+    assert first["word"] in texts[f"topic-{first['topic']}"]
+
+
+def test_methods_state_the_runs_own_settings(bilingual, three_communities):
+    methods = (bilingual / "report/methods.txt").read_text(encoding="utf-8")
+    for fact in ("360 documents in English and Spanish", "duplicate: 1", "pairs.tsv", "3 topics (α = 0.1", "60 sweeps"):
+        assert fact in methods
+    assert "Transactions of the Association" in methods
+    assert "spaCy" not in methods
+    assert str(bilingual.parent) not in (bilingual / "report.html").read_text(encoding="utf-8")
+    other = (three_communities / "report/methods.txt").read_text(encoding="utf-8")
+    for fact in ("<b>north: 180", "2 chains", "hypergeometric"):
+        assert fact in other
+
+
+def test_the_command_repeats_itself_exactly_in_a_moved_run(bilingual, tmp_path):
+    moved = shutil.copytree(bilingual, tmp_path / "otra carpeta ñ")
+    (moved / "report.html").write_bytes(b"")
+    assert CliRunner().invoke(app, ["report", str(moved)]).exit_code == 0
+    assert (moved / "report.html").read_bytes() == (bilingual / "report.html").read_bytes()
+
+
+def test_new_contrasts_take_the_old_report_away(bilingual, tmp_path):
+    copy = shutil.copytree(bilingual, tmp_path / "run")
+    contrasts(copy, test="paper", threads=1)
+    assert not [*copy.glob("report.html"), *copy.glob("report/*")]
+
+
+def test_a_folder_that_is_no_run_is_refused_and_left_alone(tmp_path):
+    with pytest.raises(InputError, match="not a crossview run"):
+        report(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def many_findings(run, count, topics):
+    found = load_contrasts(run)
+    table = found.table.sample(count, replace=True, random_state=0, ignore_index=True)
+    table = table.assign(topic=np.arange(count) * topics // count, q=0.01, kind="topic")
+    return replace(found, table=table, summary=found.summary | {"topic_findings": count, "overall_findings": 0})
+
+
+def test_a_page_that_is_too_large_gives_up_detail_but_no_topic(bilingual, page_data):
+    run, found = Run(bilingual), many_findings(bilingual, 600, 3)
+    found.table["translations"] = "é" * 4000
+    page = build_page(run, run.model(), found, size_limit=300_000)
+    assert len(page.html) <= 300_000
+    assert {row["topic"] for row in page_data(page.html.decode())["contrasts"]} == {0, 1, 2}
+    assert b"of the 600 findings" in page.html
+
+
+@pytest.mark.slow
+def test_a_thousand_topics_and_very_many_findings_stay_under_15_mb(thousand_topics, alike, page_data):
+    run = Run(thousand_topics)
+    page = build_page(run, run.model(), many_findings(alike, 100_000, 1000))
+    data = page_data(page.html.decode())
+    assert len(page.html) < 15_000_000
+    assert pd.DataFrame(data["contrasts"])["topic"].nunique() == len(data["topics"]) == 1000
