@@ -7,7 +7,10 @@ import typer
 
 from crossview.cli.associations import associations
 from crossview.cli.behaviour import behaviour
+from crossview.cli.contrasts import check, contrasts
+from crossview.cli.demo import demo
 from crossview.cli.report import report
+from crossview.cli.stages import prepare, run, train
 from crossview.errors import InputError
 
 app = typer.Typer(
@@ -17,8 +20,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (demo, run, prepare, train, contrasts, report, check, associations):
+    app.command()(command)
 app.add_typer(behaviour, name="behaviour")
-app.command()(associations)
 app.command()(report)
 
 

@@ -1,35 +1,18 @@
 """`crossview contrasts` and `crossview check`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A trained run.")]
-Threads = Annotated[int | None, typer.Option(help="Cores to use. By default, all.")]
+from crossview.cli.options import RunFolder, Threads, given, testing, with_options
 
 
-def contrasts(
-    run: RunFolder,
-    test: Annotated[
-        str, typer.Option(help="documents, or paper: the published test, which gives many false findings.")
-    ] = "documents",
-    pair: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A,B", help="Compare only these two communities. Repeatable. By default, every pair."),
-    ] = None,
-    groups: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Words to test together: a table with columns group, word [, language, pos]."
-        ),
-    ] = None,
-    threads: Threads = None,
-) -> None:
+@with_options(testing)
+def contrasts(run: RunFolder, threads: Threads = None, **options: Any) -> None:
     """Find the words that one community uses more than another within a topic."""
     from crossview.contrasts import contrasts
 
-    contrasts(run, test=test, pairs=pair, groups=groups, threads=threads)
+    contrasts(run, threads=threads, **given(options))
 
 
 def check(

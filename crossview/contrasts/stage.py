@@ -8,24 +8,28 @@ from crossview.contrasts.result import TABLE_FILES, Contrasts, check_test
 from crossview.progress import log
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath
+from crossview.training.model import Model
 
 
 def contrasts(
     run: StrPath,
     *,
-    test: str = "documents",
+    test: str | None = None,
     pairs: Iterable[Sequence[str]] | None = None,
     groups: Groups | None = None,
     threads: int | None = None,
+    model: Model | None = None,
 ) -> Contrasts:
     """Find the contrasts of a trained run, and write contrasts.csv and the other tables into it.
 
-    The options are those of `find_contrasts`.
+    The options are those of `find_contrasts`. `test` is by default `documents`, unless the run has the paper's preset.
+    `model` is the run's own, if it is in memory already.
     """
-    check_test(test)
     run = Run(run)
+    test = test or ("paper" if run.record("train")["settings"]["preset"] == "paper" else "documents")
+    check_test(test)
     result = find_contrasts(
-        run.model(), test=test, pairs=pairs, groups=groups, stop_words=stop_words_of(run), threads=threads
+        model or run.model(), test=test, pairs=pairs, groups=groups, stop_words=stop_words_of(run), threads=threads
     )
     with run.stage("contrasts", {"summary": result.summary}) as folder:
         for table, name in TABLE_FILES.items():

@@ -17,6 +17,7 @@ from crossview.corpus.prepared import Corpus
 from crossview.corpus.settings import choose_settings
 from crossview.corpus.summary import coverage, unmatched_words, word_table
 from crossview.corpus.tagged import TaggedCorpus
+from crossview.corpus.vocabulary import LOCAL_NAME
 from crossview.dictionaries import read_dictionaries
 from crossview.errors import InputError
 from crossview.parallel import Workers
@@ -57,6 +58,7 @@ def prepare(
     min_topic_words: int | None = None,
     stop_words: StrPath | Iterable[str] | None = None,
     keep_duplicates: bool = False,
+    keep_local_names: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -79,6 +81,8 @@ def prepare(
         topic_pos, perspective_pos: The Universal Dependencies tags of each kind of word.
         preset: `paper` for the paper's choices. `CorpusSettings` describes the five arguments that follow it.
         stop_words: Lemmas to leave out, or a file with one on each line.
+        keep_duplicates: Keep documents that repeat an earlier one of their community.
+        keep_local_names: Keep names that one of two languages hardly uses, at the cost of fewer shared topics.
         overwrite: Allow the loss of a model trained in `output`.
         threads, scheduler: Tag on this many cores (default: all), or on the Dask scheduler at this address.
 
@@ -96,6 +100,7 @@ def prepare(
         max_share=max_share,
         min_topic_words=min_topic_words,
         stop_words=_stop_words(stop_words),
+        keep_local_names=keep_local_names or None,
     )
     kinds = word_kinds(topic_pos, perspective_pos)
     parsed = parse_sources(sources, by, language)
@@ -139,6 +144,28 @@ def prepare(
             save_arrow(folder / _TAGGERS_DICTIONARY, pa.table(dict(pairs.items())))
         record |= _write_outputs(folder, corpus)
     return corpus
+
+
+def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
+    """Raise unless these sources, and those options of `prepare` that are given, are the ones in the run's record."""
+    record = run.record("prepare")
+    parsed = parse_sources(sources, options.get("by"), options.get("language"))
+    asked = {name: _tables(options[name]) for name in ("dictionaries", "corrections") if name in options}
+    asked["inputs"] = [source.path for source in parsed]  # type: ignore[misc]
+    changed = [
+        name
+        for name, paths in asked.items()
+        if record[name] and [_identify(path)["sha256"] for path in paths] != [each["sha256"] for each in record[name]]
+    ]
+    changed += [
+        name
+        for name, value in options.items()
+        if isinstance(value, str | int | float)
+        and name != "stop_words"
+        and record["settings"].get(name, value) != value
+    ]
+    if changed:
+        raise InputError(f"--resume cannot change the {changed[0]} of {run.path}. Use --overwrite to start again.")
 
 
 def tag_like(
@@ -232,7 +259,9 @@ def _write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
     save_corpus(folder, corpus)
     write_csv(corpus.dropped, folder / "dropped.csv")
     words = word_table(corpus).sort_values(["language", "kind", "tokens"], ascending=[True, False, False])
-    columns = ["language", "kind", "word", "pos", "tokens", "modelled"] + ["linked"] * (len(tagged.languages) == 2)
+    columns = ["language", "kind", "word", "pos", "tokens", "modelled", "left_out"] + ["linked"] * (
+        len(tagged.languages) == 2
+    )
     write_csv(words[columns], folder / "vocabulary.csv")
 
     read = np.bincount(tagged.community_of_document)
@@ -248,6 +277,9 @@ def _write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
         "community" if len(read) == 1 else "communities",
         f"{sizes['size'].sum():,}",
     )
+    local = words[words["left_out"] == LOCAL_NAME].nlargest(5, "tokens")["word"]
+    if len(local):
+        log.info("Left out names that only one language uses (%s); --keep-local-names keeps them.", ", ".join(local))
     if reasons:
         log.info("Dropped, and listed in dropped.csv: %s.", "; ".join(f"{n:,} {why}" for why, n in reasons.items()))
     return {

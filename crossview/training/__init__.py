@@ -1,8 +1,5 @@
-"""Training: from a prepared corpus to a model."""
+"""Training: from a prepared corpus to a model. Names load on first use, so opening a model needs no numba."""
 
-from crossview.training.fitting import fit
-from crossview.training.model import Model
-from crossview.training.settings import VARIANTS, TrainSettings
-from crossview.training.stage import train
+import lazy_loader
 
-__all__ = ["VARIANTS", "Model", "TrainSettings", "fit", "train"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,14 +1,19 @@
 """Between a corpus's rows of words and the sampler's numbers."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-import fastgibbs
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.tagged import TaggedCorpus
+
+if TYPE_CHECKING:
+    import fastgibbs
 
 KINDS = ("topic", "perspective")
 
@@ -36,7 +41,7 @@ class Vocabulary:
         return np.column_stack(sides).astype(np.int32)
 
     def concept_numbers(self, rows: NDArray[np.int32]) -> fastgibbs.Concepts:
-        return np.where(rows >= 0, self.number_of_row[rows], fastgibbs.NO_WORD)
+        return np.where(rows >= 0, self.number_of_row[rows], -1)
 
 
 def vocabulary_of(corpus: Corpus) -> Vocabulary:
@@ -59,6 +64,8 @@ def kind_of_token(tagged: TaggedCorpus, vocabulary: Vocabulary, chosen: NDArray[
 
 def encode(tagged: TaggedCorpus, vocabulary: Vocabulary, chosen: NDArray[np.bool_]) -> fastgibbs.Corpus:
     """The sampler's arrays. Documents that are not chosen are there, but empty, so that numbers stay the same."""
+    import fastgibbs  # numba is slow to import, and reading a model does not need it
+
     kinds, arrays = kind_of_token(tagged, vocabulary, chosen), []
     for kind in (0, 1):
         tokens = np.flatnonzero(kinds == kind)

@@ -32,9 +32,12 @@ class Checkpoints:
         with refusing_damage(self._settings_file):
             return TrainSettings(**json.loads(self._settings_file.read_bytes()))
 
+    def holds_work(self) -> bool:
+        return any(self._folder.glob("chain-*.npz"))
+
     def begin(self, settings: TrainSettings, extended: Run | None) -> None:
         """Keep snapshots that fit these settings. Otherwise start afresh, or from the end of a finished run."""
-        if self.settings() == settings:
+        if self.settings() == settings and self.holds_work():
             log.info("Going on from the last checkpoint.")
             return
         self._settings_file.unlink(missing_ok=True)

@@ -1,0 +1,161 @@
+"""Options that several commands take, each declared once."""
+
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+Command = Callable[..., None]
+
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.", show_default=False)]
+NewRunFolder = Annotated[Path, Option("--output", "-o", metavar="RUN", help="The run folder to make.")]
+Sources = Annotated[
+    list[str],
+    Argument(
+        metavar="SOURCES",
+        help="en=PATH es=PATH; or NAME:LANGUAGE=PATH for each community; or PATH with --by and --language.",
+        show_default=False,
+    ),
+]
+Threads = Annotated[int | None, Option(metavar="N", help="Cores to use. The result is the same. [default: all]")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
+
+
+def with_options(*groups: Command) -> Callable[[Command], Command]:
+    """Give a command the parameters of each group, in place of its `**options`."""
+
+    def decorate(command: Command) -> Command:
+        every = (parameter for function in (command, *groups) for parameter in signature(function).parameters.values())
+        named = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in every if each.kind != Parameter.VAR_KEYWORD]
+        command.__signature__ = Signature(named)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in named}
+        return command
+
+    return decorate
+
+
+def _whole_numbers(text: str | None) -> tuple[int, ...] | None:
+    try:
+        return None if text is None else tuple(map(int, text.split(",")))
+    except ValueError:
+        raise BadParameter("give whole numbers with commas between them.") from None
+
+
+def _topic_count(text: str | None) -> int | str | None:
+    try:
+        return text if text in (None, "auto") else int(text)
+    except ValueError:
+        raise BadParameter("give a whole number, or auto.") from None
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave, as the Python functions take them."""
+    if pipelines := options.get("pipelines"):
+        if not all("=" in each for each in pipelines):
+            raise BadParameter("give LANGUAGE=NAME or LANGUAGE=PATH.", param_hint="--pipeline")
+        options = options | {"pipelines": dict(each.split("=", 1) for each in pipelines)}
+    return {name: value for name, value in options.items() if value is not None and value is not False}
+
+
+def reading(
+    by: Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row's community.")] = None,
+    language: Annotated[str | None, Option(metavar="CODE", help="The language of sources that name none.")] = None,
+    text_column: Annotated[str | None, Option(metavar="COLUMN", help="Where the text is. [default: text]")] = None,
+    group_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Join rows with the same value, such as an author's tweets.")
+    ] = None,
+    pipelines: Annotated[
+        list[str] | None, Option("--pipeline", metavar="LANGUAGE=NAME", help="A spaCy pipeline, by name or path.")
+    ] = None,
+) -> None: ...
+
+
+def preparing(
+    dictionaries: Annotated[
+        list[Path] | None, Option("--dictionary", metavar="FILE", help="Links two languages. Repeatable.")
+    ] = None,
+    corrections: Annotated[Path | None, Option(metavar="FILE", help="Your own word pairs to add and to veto.")] = None,
+    no_links: Annotated[bool, Option("--no-links", help="Model two languages with no dictionary.")] = False,
+    cluster: Annotated[
+        str | None, Option(metavar="COLUMN", help="Documents with the same value, such as a speech, are related.")
+    ] = None,
+    tagger: Annotated[str | None, Option(metavar="NAME", help="auto, builtin or spacy. [default: auto]")] = None,
+    topic_pos: Annotated[str | None, Option(metavar="TAGS", help="Topic words. [default: NOUN,PROPN]")] = None,
+    perspective_pos: Annotated[
+        str | None, Option(metavar="TAGS", help="Perspective words. [default: VERB,ADJ]")
+    ] = None,
+    topic_words: Annotated[int | None, Option(metavar="N", help="At most this many in each language.")] = None,
+    perspective_words: Annotated[int | None, Option(metavar="N", help="At most this many in each language.")] = None,
+    min_count: Annotated[int | None, Option(metavar="N", help="Leave out words with fewer tokens.")] = None,
+    max_share: Annotated[
+        float | None, Option(metavar="SHARE", help="Leave out words that are in a greater share of the documents.")
+    ] = None,
+    min_topic_words: Annotated[int | None, Option(metavar="N", help="Drop documents with fewer topic words.")] = None,
+    stop_words: Annotated[Path | None, Option(metavar="FILE", help="Lemmas to leave out, one on each line.")] = None,
+    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Keep copies of a document.")] = False,
+    keep_local_names: Annotated[
+        bool, Option("--keep-local-names", help="Keep names that only one language's documents use.")
+    ] = False,
+) -> None: ...
+
+
+def training(
+    topics: Annotated[
+        str | None,
+        Option(
+            metavar="K",
+            callback=_topic_count,
+            help="A number, or auto to choose by held-out perplexity. [default: from the corpus's size]",
+        ),
+    ] = None,
+    sweeps: Annotated[int | None, Option(metavar="N", help="Passes over the corpus. [default: 1000]")] = None,
+    variant: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="multiple-static, single-static or single-infer, then -include or -relegate. "
+            "[default: multiple-static-include]",
+        ),
+    ] = None,
+    sampler: Annotated[str | None, Option(metavar="NAME", help="exact or paper. [default: exact]")] = None,
+    seed: Annotated[int | None, Option(metavar="S", help="The same seed gives the same model. [default: 0]")] = None,
+    chains: Annotated[int | None, Option(metavar="C", help="More than 1 measures stability. [default: 1]")] = None,
+    alpha: Annotated[float | None, Option(help="Prior weight of each topic in a document.")] = None,
+    beta: Annotated[float | None, Option(help="Prior weight of each concept in a topic. [default: 0.02]")] = None,
+    perspective_beta: Annotated[float | None, Option(help="The same for perspective words. [default: 0.02]")] = None,
+    shards: Annotated[
+        int | None, Option(metavar="N", help="Parts of each language sampled side by side; 1 is exact.")
+    ] = None,
+    match_at: Annotated[
+        str | None, Option(metavar="SWEEPS", callback=_whole_numbers, help="When an infer variant matches words again.")
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on after an interruption or, with more --sweeps, extend a finished run.")
+    ] = False,
+) -> None: ...
+
+
+def testing(
+    test: Annotated[
+        str | None,
+        Option(metavar="NAME", help="documents, or paper, which gives many false findings. [default: documents]"),
+    ] = None,
+    pairs: Annotated[
+        list[str] | None,
+        Option("--pair", metavar="A,B", help="Compare only these two communities. Repeatable. [default: every pair]"),
+    ] = None,
+    groups: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Words to test together: a table with columns group, word [, language, pos]."),
+    ] = None,
+) -> None: ...
+
+
+def working(
+    preset: Annotated[str | None, Option(metavar="NAME", help="paper sets all of the paper's choices.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model trained in RUN.")] = False,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+) -> None: ...

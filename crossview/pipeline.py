@@ -1,0 +1,76 @@
+"""The main job: all four stages in a row."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from crossview.contrasts import Contrasts, contrasts
+from crossview.contrasts.result import check_test
+from crossview.corpus import prepare
+from crossview.corpus.stage import refuse_other_inputs
+from crossview.errors import InputError
+from crossview.report import report
+from crossview.storage import Run
+from crossview.storage.files import StrPath
+from crossview.training import Model, TrainSettings, train
+from crossview.training.settings import choose_settings
+from crossview.training.stage import Checkpoints
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """What `run` made: the run folder, the model, its contrasts and the path of the report."""
+
+    run: Run
+    model: Model
+    contrasts: Contrasts
+    report: Path
+
+    def __repr__(self) -> str:
+        return f"{self.model!r}\n{self.contrasts!r}\nReport: {self.report}"
+
+    def _repr_html_(self) -> str:
+        return self.model._repr_html_() + self.contrasts._repr_html_()
+
+
+def run(
+    sources: Any,
+    output: StrPath,
+    *,
+    topics: int | str | None = None,
+    preset: str | None = None,
+    test: str | None = None,
+    pairs: Iterable[Sequence[str]] | None = None,
+    groups: Any = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Results:
+    """Prepare documents, train a model, find its contrasts and write the report.
+
+    Takes the options of `prepare`, `train` and `contrasts`. With `resume`, an interrupted run goes on where it stopped.
+
+    Example:
+        >>> results = run("speeches.csv", "speeches", by="party", language="en", topics=20)
+        >>> results.contrasts.findings
+    """
+    training = {field.name: options.pop(field.name) for field in fields(TrainSettings) if field.name in options}
+    # A mistake in a later stage's settings should not wait for the tagging.
+    choose_settings(preset, topics=None if topics == "auto" else topics, **training)
+    if test is not None:
+        check_test(test)
+
+    folder = Run(output)
+    shared: dict[str, Any] = {"preset": preset, "overwrite": overwrite, "threads": threads, "scheduler": scheduler}
+    if resume and folder.has("prepare"):
+        refuse_other_inputs(folder, sources, preset=preset, **options)
+    elif Checkpoints(folder).holds_work() and not overwrite:
+        raise InputError(f"{folder.path} holds an interrupted training. Add --resume to go on, or --overwrite.")
+    else:
+        prepare(sources, output, **shared, **options)
+    model = train(folder, topics=topics, resume=resume, **shared, **training)
+    found = contrasts(folder, test=test, pairs=pairs, groups=groups, threads=threads, model=model)
+    return Results(folder, model, found, report(folder, model=model))
