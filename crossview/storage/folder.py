@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from crossview.errors import InputError
@@ -58,7 +58,8 @@ class ManagedFolder:
         for stage in manifest["stages"].values():
             expect(isinstance(stage["files"], dict), "a stage has no list of files")
             for name in stage["files"]:
-                self._inside(name)
+                parts = PureWindowsPath(name)  # reads both kinds of slash
+                expect(not parts.anchor and ".." not in parts.parts, f"{name} lies outside the folder")
         return manifest
 
     def _inside(self, name: str) -> Path:
@@ -115,6 +116,9 @@ class ManagedFolder:
         """Inside `staging`: move its files in as `stage`, and remove the `replaced` stages in the order given."""
         stages = (self.manifest() or {"stages": {}})["stages"]
         stale = [name for old in replaced if old in stages for name in stages.pop(old)["files"]]
+        with refusing_damage(self.manifest_path):
+            for name in stale:
+                self._inside(name)
         files = {}
         for path in sorted(path for path in self._staging.rglob("*") if path.is_file()):
             with path.open("r+b") as file:
