@@ -18,7 +18,7 @@ _LISTS = {
     "pl": "być móc musieć",
     "pt": "ser estar ter haver poder dever",
     "ro": "fi avea putea trebui",
-    "ru": "быть мочь смочь должен",
+    "ru": "быть мочь смочь должен должный",
     "sv": "vara ha bli kunna skola måste",
     "uk": "бути могти",
 }

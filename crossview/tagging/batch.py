@@ -35,10 +35,10 @@ class TaggedText(NamedTuple):
     """Every token that a tagger found in some texts. `words` may hold repeats and entries that no token uses."""
 
     words: Sequence[tuple[str, str]]
-    word: NDArray[np.int64]
-    text: NDArray[np.int64]
-    offset: NDArray[np.int64]
-    length: NDArray[np.int64]
+    word: NDArray[np.integer]
+    text: NDArray[np.integer]
+    offset: NDArray[np.integer]
+    length: NDArray[np.integer]
 
 
 Engine = Callable[[Sequence[str]], TaggedText]
@@ -84,7 +84,7 @@ def _settle_words(
         if lemma in auxiliaries and pos in ("VERB", "ADJ"):
             pos = "AUX"
         is_word = lemma.isalpha() or any(map(str.isalpha, lemma))
-        is_initial = len(lemma) == 1 and lemma.islower() and (pos == "PROPN" or (pos == "NOUN" and lemma.isascii()))
+        is_initial = len(lemma) == 1 and lemma.islower() and (pos == "PROPN" or (pos == "NOUN" and lemma < "à"))
         yield (lemma, pos) if pos in wanted and is_word and not is_initial else None
 
 

@@ -2,32 +2,25 @@
 
 import math
 from collections.abc import Callable, Sequence
-from enum import IntEnum
-from functools import cache, lru_cache
-from itertools import chain
+from functools import cache
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crossview.reading import normalise_word
 from crossview.tagging.batch import TaggedText
-from crossview.tagging.lexicon import DATA, Entry, Reading, ShippedLexicon
-from crossview.tagging.tokens import STOP, Tokens, run_starts, sizes, tokenise
+from crossview.tagging.capitals import Case, shape_of, token_cases
+from crossview.tagging.lexicon import DATA, Entry, Reading, shipped_lexicon
+from crossview.tagging.memo import Numbering, RowCache
+from crossview.tagging.tokens import Tokeniser, run_starts, sizes
 from crossview.tagging.viterbi import MOST_READINGS, best_readings
 
 POINTS_PER_NAT = 8
 _BETWEEN_TEXTS = " \n \n "
-
-
-class Case(IntEnum):
-    LOWER = 0
-    UNINFORMATIVE = 1  # a capital at the start of a sentence, or in a headline
-    UPPER = 2
-    TITLE = 3
-
-
+_MOST_FORMS_REMEMBERED = 400_000
 # How many times likelier each case makes a word's capitalised readings.
-_CAPITAL_ODDS = {Case.LOWER: 0.01, Case.UNINFORMATIVE: 1.0, Case.UPPER: 30.0, Case.TITLE: 3000.0}
+_CAPITAL_ODDS: dict[int, float] = {Case.LOWER: 0.01, Case.UNINFORMATIVE: 1.0, Case.UPPER: 30.0, Case.TITLE: 3000.0}
 
 
 class BuiltinTagger:
@@ -40,32 +33,42 @@ class BuiltinTagger:
         self._look_up = look_up
         self._states = {state: (index, state.partition(".")[0]) for index, state in enumerate(states)}
         self._transitions = transitions
-        self._readings = lru_cache(maxsize=200_000)(self._weigh_readings)
+        self._lock = Lock()  # A Dask worker's threads share the tagger, and so its caches.
+        self._forget()
+
+    def _forget(self) -> None:
+        self._tokenise = Tokeniser(self._language)
+        self._shapes = np.empty(0, np.int8)
+        self._words: Numbering[tuple[str, str]] = Numbering()
+        self._readings = RowCache(self._weigh_readings, 3)
 
     def __call__(self, texts: Sequence[str]) -> TaggedText:
-        tokens = tokenise(_BETWEEN_TEXTS.join(["", *texts, ""]), self._language)
-        cased_forms, cased_form_of_token = np.unique(
-            tokens.form_of_token * len(Case) + token_cases(tokens), return_inverse=True
-        )
-        forms, cases = np.divmod(cased_forms, len(Case))
-        readings = list(map(self._readings, map(tokens.forms.__getitem__, forms.tolist()), cases.tolist()))
-        states, scores, words = zip(*chain.from_iterable(readings), strict=True)
+        with self._lock:
+            if len(self._shapes) > _MOST_FORMS_REMEMBERED:
+                self._forget()
+            tokens = self._tokenise(_BETWEEN_TEXTS.join(["", *texts, ""]))
+            new_forms = self._tokenise.forms.in_order[len(self._shapes) :]
+            self._shapes = np.append(self._shapes, np.fromiter(map(shape_of, new_forms), np.int8))
+            cased_form = tokens.form * len(Case) + token_cases(self._shapes[tokens.form])
+            distinct, row = np.unique(cased_form, return_inverse=True)
+            table, first, count = self._readings.find(distinct.tolist())
+            words = self._words.in_order.copy()
 
-        count = sizes(readings)
-        first = run_starts(count)[cased_form_of_token]
+        state, score, word = table.T.copy()
+        first, count = first[row], count[row]
         chosen = np.zeros_like(first)
         back = np.empty((len(first), MOST_READINGS, MOST_READINGS), np.uint8)
         best = np.zeros((2, MOST_READINGS, MOST_READINGS), np.int64)
-        state, score = np.array(states, np.int64), np.array(scores, np.int64)
-        best_readings(first, count[cased_form_of_token], state, score, self._transitions, back, best, chosen)
+        best_readings(first, count, state, score, self._transitions, back, best, chosen)
 
         text_start = run_starts(sizes(texts) + len(_BETWEEN_TEXTS)) + len(_BETWEEN_TEXTS)
         text = np.maximum(np.searchsorted(text_start, tokens.offset, side="right") - 1, 0)
-        return TaggedText(words, first + chosen, text, tokens.offset - text_start[text], tokens.length)
+        return TaggedText(words, word[first + chosen], text, tokens.offset - text_start[text], tokens.length)
 
-    def _weigh_readings(self, form: str, case: Case) -> tuple[tuple[int, int, tuple[str, str]], ...]:
-        """The (state, score, (lemma, tag)) of a form's likeliest readings."""
-        word = normalise_word(form)
+    def _weigh_readings(self, cased_form: int) -> list[int]:
+        """The state, score and word of each of a form's likeliest readings."""
+        form, case = divmod(cased_form, len(_CAPITAL_ODDS))
+        word = normalise_word(self._tokenise.forms.in_order[form])
         lower, capital, share = self._look_up(word)
         odds = _CAPITAL_ODDS[case] * share
         weight = odds / (odds + 1 - share)
@@ -75,11 +78,12 @@ class BuiltinTagger:
                 mixed[state, lemma] = mixed.get((state, lemma), 0.0) + probability * part
         likeliest = sorted(mixed, key=mixed.__getitem__, reverse=True)[:MOST_READINGS]
         floor = mixed[likeliest[0]] / 300
-        return tuple(
-            (self._states[state][0], round(POINTS_PER_NAT * math.log(p)), (lemma, self._states[state][1]))
-            for state, lemma in likeliest
-            if (p := mixed[state, lemma]) > floor
-        )
+        cells = []
+        for state, lemma in likeliest:
+            if (probability := mixed[state, lemma]) > floor:
+                number, pos = self._states[state]
+                cells += [number, round(POINTS_PER_NAT * math.log(probability)), self._words[lemma, pos]]
+        return cells
 
 
 def load_lexicon(language: str) -> Callable[[str], Entry]:
@@ -88,7 +92,7 @@ def load_lexicon(language: str) -> Callable[[str], Entry]:
         from crossview.tagging.russian import RussianLexicon
 
         return RussianLexicon().look_up
-    return ShippedLexicon(language).look_up
+    return shipped_lexicon(language).look_up
 
 
 @cache
@@ -97,28 +101,3 @@ def load_builtin(language: str) -> BuiltinTagger:
     look_up = load_lexicon(language)
     with (DATA / f"{language}.npz").open("rb") as file, np.load(file) as context:
         return BuiltinTagger(language, look_up, context["states"].tolist(), context["transitions"])
-
-
-def token_cases(tokens: Tokens) -> NDArray[np.int64]:
-    """Each token's Case. A capital says nothing at the start of a sentence, nor where most words have one."""
-
-    def test(holds: Callable[[str], bool]) -> NDArray[np.bool_]:
-        return np.fromiter(map(holds, tokens.forms), bool)[tokens.form_of_token]
-
-    lower = test(lambda form: form == form.lower())
-    upper = test(lambda form: form.isupper() and len(form) > 1)
-    opens = test({STOP, ":", '"'}.__contains__)
-    # An opening quote touches the next word. It starts a sentence only after a mark: a name may be quoted too.
-    quote = test('"'.__eq__)
-    after_mark = np.roll(test({STOP, ":", ","}.__contains__), 1)
-    initial = np.roll(opens & (~quote | after_mark), 1)
-
-    sentence = np.cumsum(test(STOP.__eq__))
-    capitals = np.bincount(sentence, ~lower)
-    long_lower = np.bincount(sentence, test(lambda form: len(form) > 3 and form.islower()))
-    short_lower = np.bincount(sentence, test(str.islower))
-    headline = ((capitals >= 4) & (long_lower == 0) & (capitals > 2 * short_lower))[sentence]
-    shouted = (np.bincount(sentence, upper) > np.maximum(capitals / 2, 2))[sentence] & headline
-
-    conditions = [lower, shouted, upper, initial | headline]
-    return np.select(conditions, [Case.LOWER, Case.UNINFORMATIVE, Case.UPPER, Case.UNINFORMATIVE], Case.TITLE)

@@ -7,9 +7,10 @@ import regex
 
 from crossview.errors import InputError
 from crossview.reading import normalise_word
+from crossview.reading.languages import language_name
 
 _COMMONEST_WORDS = {
-    "en": "the of and to in is that for it with was on you this are be have at not i my we",
+    "en": "the of and to in is that for it with was on you this are be have at not i my we a as do me no so",
     "es": "de la que el en y a los se del las un por con no una su para es al lo como más pero",
     "ru": "и в не на что с я он как а это по но из к у за от о для все так его же",
     "de": "der die und in den von zu das mit sich des auf für ist im dem nicht ein eine ich es auch",
@@ -41,12 +42,14 @@ def check_language(texts: Sequence[str], language: str, source: str) -> None:
     found = max(_MARKERS, key=lambda other: _share(words, _MARKERS[other]))
     if found != language and _is_plainly(words, found, language):
         raise InputError(
-            f"The text of {source} looks like {found}, not {language}. "
+            f"The text of {source} looks like {language_name(found)}, not {language_name(language)}. "
             "Check each source's language: are two of them swapped?"
         )
     script = _SCRIPT.get(language)
     if script and _share(words, frozenset(filter(regex.compile(rf"\p{{{script}}}").match, words))) < 0.05:
-        raise InputError(f"The text of {source} is not in {language}: hardly any of it is in {script} letters.")
+        raise InputError(
+            f"The text of {source} is not in {language_name(language)}: hardly any of it is in {script} letters."
+        )
 
 
 def _is_plainly(words: Counter[str], found: str, stated: str) -> bool:

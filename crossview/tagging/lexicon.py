@@ -1,11 +1,13 @@
 """What a word can be before its context is known."""
 
 import lzma
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
 DATA = files("crossview.tagging") / "data"
-OWN_LANGUAGES = ("en", "es", "ru")
+SHIPPED_LANGUAGES = ("en", "es")
+OWN_LANGUAGES = (*SHIPPED_LANGUAGES, "ru")
 LONGEST_SUFFIX = 6
 
 
@@ -42,6 +44,11 @@ class ShippedLexicon:
         share, lower, capital = line.split("\t")
         return Entry(_parse(lower, word), _parse(capital, word), float(share))
 
+    def lemmas(self, word: str, pos: str) -> list[str]:
+        """A listed word's lemmas as a `pos`, likeliest first."""
+        readings = self.look_up(word).lower if word in self._lines else []
+        return [reading.lemma for reading in readings if reading.state.partition(".")[0] == pos]
+
     def _guess(self, word: str) -> str:
         # A compound inflects like its last part, unless that is a function word.
         line = self._lines.get(word.rpartition("-")[2], "")
@@ -51,8 +58,14 @@ class ShippedLexicon:
         return self._lines[next((ending for ending in endings if ending in self._lines), "*")]
 
 
-def _parse(readings: str, word: str) -> list[Reading]:
-    fields = (reading.split(",") for reading in readings.split())
-    return [
-        Reading(state, int(percent) / 100, word[: len(word) - int(cut)] + add) for state, percent, cut, add in fields
-    ]
+@cache
+def shipped_lexicon(language: str) -> ShippedLexicon:
+    return ShippedLexicon(language)
+
+
+def _parse(listed: str, word: str) -> list[Reading]:
+    readings = []
+    for reading in listed.split():
+        state, percent, cut, add = reading.split(",")
+        readings.append(Reading(state, int(percent) / 100, word[: len(word) - int(cut)] + add))
+    return readings

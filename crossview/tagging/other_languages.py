@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
+from simplemma import is_known, lemmatize
 
 from crossview.reading import normalise_word
 from crossview.tagging.auxiliaries import AUXILIARIES
@@ -17,14 +18,14 @@ _CAPITALISED_NOUNS = ("de", "lb")
 
 
 def pack_parts_of_speech(pairs: pd.DataFrame, languages: Sequence[str], language: str) -> str:
-    """Lines of `lemma TAB tag`, which travel to workers far more cheaply than a mapping.
+    """Lines of `lemma TAB tags`, which travel to workers far more cheaply than a mapping.
 
     A translation into English, Spanish or Russian supplies the tag where the dictionary has none, and exposes
     function words, which dictionaries also list as rare nouns.
     """
     from crossview.dictionaries import parts_of_speech
 
-    tags = {lemma: listed[0] for lemma, listed in parts_of_speech(pairs, languages).get(language, {}).items() if listed}
+    tags = dict(parts_of_speech(pairs, languages).get(language, {}))
     own, other = ("first", "second") if language == languages[0] else ("second", "first")
     other_language = languages[-1] if language == languages[0] else languages[0]
     if other_language in OWN_LANGUAGES:
@@ -36,9 +37,9 @@ def pack_parts_of_speech(pairs: pd.DataFrame, languages: Sequence[str], language
                 votes[lemma][pos if pos in _STATES and pos != "AUX" else "X"] += weight * probability
         for lemma, vote in votes.items():
             winner = max(vote, key=vote.__getitem__)
-            if lemma not in tags or vote.get("X", 0) > 0.7 * sum(vote.values()):
-                tags[lemma] = winner
-    return "\n".join(f"{lemma}\t{pos if pos in _STATES else 'X'}" for lemma, pos in sorted(tags.items()))
+            if not tags.get(lemma) or vote.get("X", 0) > 0.7 * sum(vote.values()):
+                tags[lemma] = (winner,)
+    return "\n".join(f"{lemma}\t{' '.join(listed)}" for lemma, listed in sorted(tags.items()))
 
 
 @lru_cache(maxsize=2)
@@ -50,26 +51,25 @@ def load_other_language(language: str, packed_parts_of_speech: str) -> BuiltinTa
 
 
 def _look_up(language: str, tags: Mapping[str, str], word: str) -> Entry:
-    from simplemma import is_known, lemmatize
-
     if not any(map(str.isalpha, word)):
         return Entry([Reading("X", 1.0, word)], [], 0.01)
-
-    def read(spelling: str, preferred: str | None) -> Reading:
-        lemma = normalise_word(lemmatize(spelling, language))
-        if lemma in AUXILIARIES.get(language, ()):
-            return Reading("AUX", 1.0, lemma)
-        listed = [Reading(tags[headword], 1.0, headword) for headword in (lemma, word) if headword in tags]
-        fitting = [reading for reading in listed if reading.state == preferred]
-        return next(iter(fitting + listed), Reading("X", 1.0, lemma))
-
-    lower = read(word, None)
-    known = lower.state != "X" or lower.lemma in tags or is_known(word, language)
+    readings = _readings(language, tags, word)
+    if not readings and not is_known(word, language):
+        return Entry([Reading("X", 1.0, word)], [], 0.9)
+    lower = readings[0] if readings else Reading("X", 1.0, word)
     if language not in _CAPITALISED_NOUNS:
-        return Entry([lower], [lower] if known and len(word) < 4 else [], 0.01 if known else 0.9)
-    capital = read(word.capitalize(), "NOUN")
-    if capital.state != "PROPN" and (len(word) > 3 or capital.state == "NOUN" or not known):
-        capital = capital._replace(state="NOUN" if known else "PROPN")
-    if lower.state == "NOUN":
-        return Entry([lower], [capital], 0.9)
-    return Entry([lower], [capital], 0.01 if known else 0.9)
+        return Entry([lower], [lower] if len(word) < 4 else [], 0.01)
+    not_nouns = [reading for reading in readings if reading.state != "NOUN"]
+    noun = Reading("NOUN", 1.0, normalise_word(lemmatize(word.capitalize(), language)))
+    could_be_noun = "NOUN" in tags.get(noun.lemma, "") or len(word) > 3
+    is_noun = "NOUN" in tags.get(noun.lemma, "") and not not_nouns
+    return Entry(not_nouns[:1] or [lower], [noun if could_be_noun else lower], 0.9 if is_noun else 0.01)
+
+
+def _readings(language: str, tags: Mapping[str, str], word: str) -> list[Reading]:
+    """What the dictionary lists for the word's lemma, and then for the word itself."""
+    lemma = normalise_word(lemmatize(word, language))
+    if lemma in AUXILIARIES.get(language, ()):
+        return [Reading("AUX", 1.0, lemma)]
+    listed = ((headword, pos) for headword in (lemma, word) for pos in tags.get(headword, "").split())
+    return [Reading(pos if pos in _STATES else "X", 1.0, headword) for headword, pos in listed]

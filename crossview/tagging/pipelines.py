@@ -13,6 +13,7 @@ import numpy as np
 from crossview.errors import InputError
 from crossview.reading import normalise_word
 from crossview.tagging.batch import TaggedText
+from crossview.tagging.lexicon import SHIPPED_LANGUAGES, shipped_lexicon
 from crossview.tagging.noise import clean_text
 
 _SIZES_BY_PREFERENCE = ("lg", "md", "sm")
@@ -66,11 +67,18 @@ def tag_with_pipeline(pipeline: str, texts: Sequence[str]) -> TaggedText:
 
 
 def _word(lemma: str, form: str, pos: str, language: str) -> tuple[str, str]:
-    if not lemma or (pos == "PROPN" and language in ("en", "es")):
-        lemma = form
     if " " not in form:
         lemma = lemma.partition(" ")[0]  # Spanish pipelines append clitics: `hacerlo` gives `hacer él`.
-    return normalise_word(lemma.replace(".", "").strip("-'\"")), pos
+    form, lemma = (normalise_word(word.replace(".", "").strip("-'\"")) for word in (form, lemma or form))
+    if form[:1].isdigit():
+        return form, "NUM"
+    if language in SHIPPED_LANGUAGES:
+        if pos == "AUX" and lemma in ("querer", "saber"):
+            pos = "VERB"
+        # The pipelines' lemma rules make `taxis` of `taxes` and `datum` of `data`, so the lexicon overrules them.
+        listed = [form] if pos == "PROPN" else shipped_lexicon(language).lemmas(form, pos)
+        lemma = listed[0] if listed and lemma not in listed else lemma
+    return lemma, pos
 
 
 @cache
@@ -82,7 +90,7 @@ def _load(pipeline: str) -> Any:
             "spaCy is not installed: install crossview's `spacy` extra, or use --tagger builtin."
         ) from None
     try:
-        nlp = spacy.load(pipeline, exclude=_UNUSED_COMPONENTS)
+        nlp: Any = spacy.load(pipeline, exclude=_UNUSED_COMPONENTS)
     except (OSError, ValueError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"spaCy cannot load the pipeline {pipeline}: {cause}") from None

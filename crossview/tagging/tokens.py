@@ -1,19 +1,17 @@
 """The builtin tagger's tokeniser."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
-from itertools import chain, count
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from crossview.tagging.memo import Numbering, RowCache
 from crossview.tagging.noise import CONTRACTION, IGNORED, INVISIBLE, PLACEHOLDER, SEAM
 
-Item = TypeVar("Item", bound=Hashable)
+_MOST_CHUNKS_REMEMBERED = 300_000
 
 # Tokens that are not words take one of these forms, or are a mark that the lexicons list.
 STOP, NUMBER, NAME = ".", "0", "@"
@@ -44,78 +42,63 @@ _WORD = {
 }
 
 
-@dataclass(frozen=True)
-class Tokens:
-    """Tokens in text order. `offset` and `length` are in characters."""
+_PLAIN_SPELLING = str.maketrans("’`´?\ufffd\u2010\u2011", "'''''--", ".")  # one apostrophe, one hyphen, U.S. as US
 
-    forms: list[str]
-    form_of_token: NDArray[np.int64]
+
+class Tokens(NamedTuple):
+    """Tokens in text order: an index into the tokeniser's forms, and a place in characters."""
+
+    form: NDArray[np.int32]
     offset: NDArray[np.int64]
-    length: NDArray[np.int64]
+    length: NDArray[np.int32]
 
 
-def tokenise(text: str, language: str) -> Tokens:
-    """Split a text into words and marks. The pattern runs once for each distinct stretch between spaces."""
-    chunks, chunk_at = number_items(text.split(" "))
-    split = [_split_chunk(chunk, language) for chunk in chunks]
-    found = list(chain.from_iterable(split))
-    forms, form_of_found = number_items(form for form, _, _ in found)
-    start = np.array([token[1] for token in found], np.int64)
-    end = np.array([token[2] for token in found], np.int64)
+class Tokeniser:
+    """Splits text into words and marks. The pattern runs once for each distinct chunk between spaces."""
 
-    width = sizes(chunks)[chunk_at] + 1
-    found_in_chunk = sizes(split)
-    tokens_at = found_in_chunk[chunk_at]
-    shift = run_starts(found_in_chunk)[chunk_at] - run_starts(tokens_at)
-    row = np.repeat(shift, tokens_at) + np.arange(tokens_at.sum())
-    return Tokens(forms, form_of_found[row], np.repeat(run_starts(width), tokens_at) + start[row], (end - start)[row])
+    def __init__(self, language: str) -> None:
+        self.forms: Numbering[str] = Numbering()
+        self._pattern = _pattern(language)
+        self._chunks = RowCache(self._split_chunk, 3)
 
+    def __call__(self, text: str) -> Tokens:
+        if len(self._chunks) > _MOST_CHUNKS_REMEMBERED:
+            self._chunks = RowCache(self._split_chunk, 3)
+        chunks = text.split(" ")
+        table, first, count = self._chunks.find(chunks)
+        form, start, end = table[np.repeat(first - run_starts(count), count) + np.arange(count.sum())].T
+        return Tokens(form, np.repeat(run_starts(sizes(chunks) + 1), count) + start, end - start)
 
-def number_items(items: Iterable[Item]) -> tuple[list[Item], NDArray[np.int64]]:
-    """The distinct items in order of appearance, and each item's index among them."""
-    index: defaultdict[Item, int] = defaultdict(count().__next__)
-    numbers = np.fromiter(map(index.__getitem__, items), np.int64)
-    return list(index), numbers
+    def _split_chunk(self, chunk: str) -> Sequence[int]:
+        """The form, start and end of each token."""
+        # Nearly every chunk is a plain word, perhaps before a comma or a full stop.
+        size = len(chunk)
+        if _is_plain(chunk):
+            return self.forms[chunk], 0, size
+        if size > 5 and chunk[-1] in ",.:;)»" and _is_plain(chunk[:-1]):
+            return self.forms[chunk[:-1]], 0, size - 1, self.forms[_MARKS[chunk[-1]]], size - 1, size
+        cells = []
+        for match in self._pattern.finditer(chunk):
+            kind, form = match.lastgroup, match[0]
+            if kind == "word":
+                cells += [self.forms[form.translate(_PLAIN_SPELLING)], *match.span()]
+            elif kind is not None:
+                form = NAME if kind == "name" else NUMBER if kind == "number" else _MARKS.get(form, STOP)
+                cells += [self.forms[form], *match.span()]
+        return cells
 
 
 def sizes(items: Sequence[Sequence[object]]) -> NDArray[np.int64]:
     return np.fromiter(map(len, items), np.int64, len(items))
 
 
-def run_starts(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+def run_starts(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     """Where each run starts when runs of these lengths are laid end to end."""
-    return np.cumsum(lengths) - lengths
-
-
-def _split_chunk(chunk: str, language: str) -> Sequence[tuple[str, int, int]]:
-    """The (form, start, end) of each token in a stretch without spaces."""
-    # Nearly every chunk is a plain word, perhaps before a comma or a full stop.
-    size = len(chunk)
-    if _is_plain(chunk):
-        return ((chunk, 0, size),)
-    if size > 5 and chunk[-1] in ",.:;)" and _is_plain(chunk[:-1]):
-        return (chunk[:-1], 0, size - 1), (_MARKS[chunk[-1]], size - 1, size)
-    tokens = []
-    for match in _pattern(language).finditer(chunk):
-        kind, form = match.lastgroup, match[0]
-        if kind == "word":
-            tokens.append((form if form.isalpha() else _spell_plainly(form), *match.span()))
-        elif kind is not None:
-            form = NAME if kind == "name" else NUMBER if kind == "number" else _MARKS.get(form, STOP)
-            tokens.append((form, *match.span()))
-    return tokens
+    return np.cumsum(lengths, dtype=np.int64) - lengths
 
 
 def _is_plain(chunk: str) -> bool:
     return chunk.isalpha() and (chunk.islower() or chunk.istitle())
-
-
-def _spell_plainly(form: str) -> str:
-    """One apostrophe and one hyphen; U.S. as US."""
-    return form.translate(_PLAIN_SPELLING)
-
-
-_PLAIN_SPELLING = str.maketrans("’`´?\ufffd\u2010\u2011", "'''''--", ".")
 
 
 @cache

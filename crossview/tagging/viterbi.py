@@ -9,14 +9,14 @@ MOST_READINGS = 8
 
 @numba.njit(cache=True, nogil=True)
 def best_readings(
-    first: NDArray[np.int64],
-    count: NDArray[np.int64],
-    state: NDArray[np.int64],
-    score: NDArray[np.int64],
+    first: NDArray[np.int32],
+    count: NDArray[np.int32],
+    state: NDArray[np.int32],
+    score: NDArray[np.int32],
     transitions: NDArray[np.int8],
     back: NDArray[np.uint8],
     best: NDArray[np.int64],
-    chosen: NDArray[np.int64],
+    chosen: NDArray[np.int32],
 ) -> None:
     """Second-order Viterbi decoding.
 

@@ -14,8 +14,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from crossview.reading import normalise_word
-from crossview.tagging.builtin import Case, token_cases
-from crossview.tagging.tokens import Tokens, number_items
+from crossview.tagging.capitals import Case, shape_of, token_cases
 
 MARKS = {".": "PUNCT.stop", ",": "PUNCT.comma", '"': "PUNCT.quote", ":": "PUNCT.colon", "-": "PUNCT.hyphen"}
 MARKS |= {"(": "PUNCT.open", ")": "PUNCT.close", "/": "CCONJ.CC", "&": "CCONJ.CC", "$": "SYM", "%": "SYM.percent"}
@@ -45,22 +44,26 @@ INFORMAL = {
     "your": "ur yo",
     "is": "im youre theyre hes shes thats whats theres aint ai isnt arent wasnt werent r iz",
     "will": "dont doesnt didnt cant wont wouldnt couldnt shouldnt gonna wanna gotta imma ima finna tryna cannot "
-    "ca wo sha 'll youll theyll",
+    "didn doesn isn wasn aren couldn wouldn shouldn ca wo sha 'll youll theyll",
     "'ve": "ive youve weve theyve havent hasnt",
     "because": "cuz coz cus bc",
     "just": "jus juss kinda sorta tho thru rn af",
     "the": "da tha",
     "that": "dat",
     "this": "dis",
-    "with": "w",
+    "with": "w according",
     "about": "abt bout",
     "and": "n nd",
     "them": "em",
     "oh": "lol lmao lmfao omg haha hahaha hahahaha hehe wtf smh idk tbh btw imo ugh yeah yea yep nah pls plz ok okay "
-    "hey hi hello wow thx",
+    "uh um mm hmm hey hi hello wow thx",
 }
+OWN_HEADWORDS = (
+    "data media means people thanks clothes series species goods odds news politics economics physics ethics "
+    "statistics athletics headquarters earnings graffiti opera agenda regalia"
+)
 LEMMAS = {
-    "NOUN": {word: word for word in ("data", "media", "means", "people", "thanks", "clothes", "series", "species")}
+    "NOUN": {word: word for word in OWN_HEADWORDS.split()}
     | {"leaves": "leaf", "lives": "life", "bases": "base", "ppl": "people"},
     "VERB": {"'s": "be", "'ve": "have", "'d": "have", "gon": "go"},
     "ADJ": {"better": "good", "best": "good", "worse": "bad", "worst": "bad"}
@@ -101,7 +104,9 @@ class Inflections:
                     forms = [forms[0], forms[1] or forms[0], *forms[2:], lemma]
                 for tag, spellings in zip(columns.get(category, ()), [lemma, *forms], strict=False):
                     for form in spellings.split("/")[variant : variant + 1]:
-                        if form and not (variant and form == lemma):
+                        # The table also lists plurals such as `minutes` as headwords of their own.
+                        taken = form == lemma and OPEN_STATES[tag] in self.lemmas.get(form, ())
+                        if form and not (variant and form == lemma) and not (taken and form.endswith(("s", "ed"))):
                             table = self.lemmas if lemma.islower() else self.capitalised
                             table[form.lower()][OPEN_STATES[tag]] = lemma.lower()
         self.frequency = frequency
@@ -138,14 +143,13 @@ class Inflections:
 
 def read_tagged(path):
     forms, states = [], []
-    for line in Path(path).open(encoding="utf-8"):
-        form, tag, pos = line.rstrip("\n").split("\t")
+    for line in Path(path).read_text(encoding="utf-8").splitlines():
+        form, tag, pos = line.split("\t")
         forms.append(sys.intern(form))
         states.append(state_of(normalise_word(form), tag, pos))
     count = Counter(states)
     states = [state if state and (count[state] >= 150 or state == "INTJ.UH") else None for state in states]
-    distinct, form_of_token = number_items(forms)
-    cases = token_cases(Tokens(distinct, form_of_token, form_of_token, form_of_token))
+    cases = token_cases(np.array(list(map(shape_of, forms))))
     return list(map(normalise_word, forms)), cases.tolist(), states
 
 
@@ -201,6 +205,8 @@ def build_lexicon(words, cases, states):
         is_closed = seen.total() > 10 and seen.most_common(1)[0][0] not in {*OPEN_STATES.values(), "PROPN"}
         trust = 0 if is_closed else 3 if word in inflections.lemmas else 1.5
         as_lower = seen + Counter({state: trust * p for state, p in guessed[word].items()})
+        if not is_closed:  # Context must be able to choose any reading that the inflection table allows.
+            as_lower |= Counter(dict.fromkeys(inflections.lemmas.get(word, ()), 0.006 * as_lower.total()))
         # Informal text often leaves the capital off a name, and sentences put one on any word.
         with_capital = frequency[word.capitalize()] + frequency[word.upper()]
         ratio = (with_capital + 1) / (with_capital + frequency[word] + 2)

@@ -3,7 +3,6 @@
 import gzip
 import json
 import lzma
-import os
 from collections import Counter, defaultdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -39,7 +38,7 @@ def normalised(weights):
 
 def edit(word, lemma):
     """The letters to cut from a word's end, and those to add, to make its lemma."""
-    shared = len(os.path.commonprefix([word, lemma]))
+    shared = next(size for size in range(len(word), -1, -1) if lemma.startswith(word[:size]))
     return len(word) - shared, lemma[shared:]
 
 

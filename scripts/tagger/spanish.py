@@ -10,7 +10,7 @@ from pathlib import Path
 from files import ending_entries, frequencies, lookup_table, normalised, write_lexicon
 from spanish_verbs import ACUTE, PLAIN, conjugate
 
-RAREST = 25  # occurrences in a billion words
+RAREST = 60  # occurrences in a billion words
 AUXILIARY_STATES = {
     "ser": "AUX.ser",
     "estar": "AUX.estar",
@@ -84,11 +84,12 @@ class Words:
         if not word.endswith("s") or len(word) < 4:
             return word
         options = [word[:-1]] if word[-2] in "aeiouáéíóú" or frequency[word[:-1]] > frequency[word] / 3 else []
-        if word.endswith("es") and word[-3] in "lrndsjyxcíú":
+        if word.endswith("es") and word[-3] in "blrndsjyxcíú":
             stem = re.sub("c$", "z", word[:-2])
             last = re.sub("[aeiou](?=[ns]$)", lambda vowel: vowel[0].translate(ACUTE), stem)
             options += [stem, last, stem.translate(PLAIN)]
         listed = [option for option in options if option in self.index["noun"] or option in self.index["adj"]]
+        listed = listed or [option for option in options if self.masculine(option) in self.index["adj"]]
         if not listed and (word in self.index["noun"] or word in self.index["adj"]):
             return word
         if INVARIABLE.search(word) and (
@@ -105,10 +106,8 @@ class Words:
 
     def masculine(self, word):
         """The masculine of a singular adjective."""
-        if (
-            not word.endswith("a")
-            or (word.endswith(("ista", "ícola", "crata"))
-            and word[:-1] + "o" not in self.index["adj"])
+        if not word.endswith("a") or (
+            word.endswith(("ista", "ícola", "crata")) and word[:-1] + "o" not in self.index["adj"]
         ):
             return word
         options = [word[:-1] + "o"]

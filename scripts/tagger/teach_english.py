@@ -12,15 +12,15 @@ from pathlib import Path
 import spacy
 from spacy.tokens import Doc
 
-from crossview.tagging.tokens import tokenise
+from crossview.tagging.tokens import Tokeniser
 
 DOCUMENTS_FROM_EACH = 3600
 
 
-def as_doc(nlp, text):
+def as_doc(nlp, tokenise, text):
     """The builtin tagger's tokens, so that the teacher's labels line up with them."""
-    tokens = tokenise(text, "en")
-    forms = [tokens.forms[index] for index in tokens.form_of_token]
+    tokens = tokenise(text)
+    forms = [tokenise.forms.in_order[index] for index in tokens.form]
     spans = zip(tokens.offset, tokens.offset + tokens.length, strict=True)
     words = [text[start:end].strip().replace("’", "'") or "." for start, end in spans]
     return Doc(nlp.vocab, words=words), forms
@@ -28,10 +28,11 @@ def as_doc(nlp, text):
 
 def main(pipeline, output, *corpora):
     nlp = spacy.load(pipeline, exclude=["ner", "lemmatizer"])
+    tokenise = Tokeniser("en")
     with Path(output).open("w", encoding="utf-8") as out:
         for corpus in corpora:
             with gzip.open(corpus, "rt", encoding="utf-8") as lines:
-                docs = (as_doc(nlp, json.loads(line)["text"]) for line in islice(lines, DOCUMENTS_FROM_EACH))
+                docs = (as_doc(nlp, tokenise, json.loads(line)["text"]) for line in islice(lines, DOCUMENTS_FROM_EACH))
                 for doc, forms in nlp.pipe(docs, as_tuples=True, batch_size=16):
                     out.writelines(f"{form}\t{t.tag_}\t{t.pos_}\n" for form, t in zip(forms, doc, strict=True))
 
