@@ -23,7 +23,6 @@ app = typer.Typer(
 for command in (demo, run, prepare, train, contrasts, report, check, associations):
     app.command()(command)
 app.add_typer(behaviour, name="behaviour")
-app.command()(report)
 
 
 def main() -> None:
