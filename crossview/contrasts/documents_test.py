@@ -47,9 +47,8 @@ class DocumentsTest:
         self.sides, self.shared = (first, second), shared
         self.exposure = np.array([first.exposure, second.exposure])
         self.variance = np.array([first.variance, second.variance])
-        # The corpus-wide rate takes the same mix of topics on both sides, led by the topics that both use.
-        estimable = (first.effective_units > 0) & (second.effective_units > 0)
-        mix = estimable * self.exposure.prod(axis=0) / np.maximum(self.exposure.sum(axis=0), 1e-9)
+        # The corpus-wide rate takes the same mix of topics on both sides: the one that compares them most precisely.
+        mix = first.gram @ np.linalg.pinv(first.gram + second.gram, rtol=1e-8, hermitian=True) @ second.gram.sum(axis=1)
         self.topic_weights = mix / max(mix.sum(), 1e-9)
         self.designs = [side.design(self.topic_weights) for side in self.sides]
         self.typical_log_dispersion_ratio = self._typical_log_dispersion_ratio(words)
@@ -168,7 +167,7 @@ class DocumentsTest:
             variance * self._dispersions(block)[:, term],
         )
         keep = units >= MIN_EFFECTIVE_UNITS
-        term, z, size = term[keep], z[keep], self.exposure.sum(axis=1, keepdims=True)
+        term, z, size = term[keep], z[keep], np.maximum(self.exposure.sum(axis=1, keepdims=True), 1)
         tokens, raw = tokens[:, term], np.subtract(*(tokens[:, term] / size))
         topic = in_topics[(z < 0).astype(int), term].argmax(axis=1)
         columns = {

@@ -32,6 +32,7 @@ class Regression:
     """The design of one community under one chain's mixtures.
 
     Attributes:
+        gram: Σ θθ' over the documents, each times its weighted size.
         exposure: Perspective tokens in each topic.
         variance: Of each topic's estimated rate, for a word of rate 1 and dispersion 1.
         effective_units: How many equal units would say as much about each topic; 0 if its rate cannot be estimated.
@@ -52,7 +53,7 @@ class Regression:
         topics = mixtures.shape[1]
         upper = np.zeros((topics, topics))
         add_gram(as_rows(mixtures), self._size, upper)
-        gram = upper + np.triu(upper, 1).T
+        self.gram = gram = upper + np.triu(upper, 1).T
         self._inverse = np.ascontiguousarray(np.linalg.pinv(gram, rtol=1e-8, hermitian=True))
         self.variance = np.diag(self._inverse).copy()
         self._fit_influence(self._inverse @ gram.sum(axis=1))

@@ -1,0 +1,166 @@
+"""False findings and power of the contrast tests on real text. Every split is trained afresh.
+
+    python benchmarks/studies/contrasts.py splits RUN en [--thin] [--share 0.2] [--test paper]
+    python benchmarks/studies/contrasts.py power RUN          # RUN holds English news, as the community `en`
+
+RUN is a prepared run. Each study prints a Markdown table.
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from crossview.contrasts import find_contrasts
+from crossview.contrasts.random_splits import random_split, summarise_splits
+from crossview.storage import Run
+from crossview.training import TrainSettings, fit
+
+# A document is on a subject if it has at least three of its nouns. No model has a say in that.
+SUBJECTS = {
+    "economy": "economy growth inflation market bank investor percent gdp",
+    "crime": "police officer suspect arrest murder victim shooting",
+    "courts": "court judge lawsuit lawyer ruling appeal trial",
+    "elections": "election vote voter candidate poll party",
+    "war": "soldier troop army rebel fighter airstrike battle",
+    "health": "patient doctor hospital disease cancer treatment",
+    "sport": "match player team coach championship league tournament",
+    "arts": "film movie actor music song album artist",
+}
+COMMON_VERBS = 100
+
+
+def with_tokens(corpus, document, word):
+    """The corpus with these tokens in place of its own. Their places in the text no longer hold."""
+    order = np.argsort(document, kind="stable")
+    tagged = replace(
+        corpus.tagged,
+        document_start=np.searchsorted(document[order], np.arange(len(corpus.tagged.document_start))),
+        word_of_token=word[order].astype(np.int32),
+        offset_of_token=np.zeros(len(word), np.int32),
+        length_of_token=np.zeros(len(word), np.uint8),
+    )
+    return replace(corpus, tagged=tagged)
+
+
+def tokens_of(corpus):
+    lengths = np.diff(corpus.tagged.document_start)
+    return np.repeat(np.arange(len(lengths)), lengths), corpus.tagged.word_of_token
+
+
+def thinned(corpus, rng):
+    """Each perspective word keeps between a quarter and all of its tokens on a side of its own, in every topic."""
+    words, (document, word) = corpus.tagged.words, tokens_of(corpus)
+    kept = np.ones((2, len(words)))
+    kept[rng.integers(2, size=len(words)), np.arange(len(words))] = rng.uniform(0.25, 1, len(words))
+    kept[:, words["kind"] == "topic"] = 1
+    keep = rng.random(len(word)) < kept[corpus.tagged.community_of_document[document], word]
+    return with_tokens(corpus, document[keep], word[keep])
+
+
+def trained_split(corpus, options, split, change):
+    """Split, let `change` alter the text, and train."""
+    rng = np.random.default_rng([options.seed, split])
+    community = [community.name for community in corpus.tagged.communities].index(options.community)
+    halves = change(random_split(corpus, community, options.share, rng), rng)
+    return fit(halves, TrainSettings(topics=options.topics, sweeps=options.sweeps, seed=split))
+
+
+def study_splits(corpus, options):
+    change = thinned if options.thin else lambda halves, rng: halves
+    models = (trained_split(corpus, options, split, change) for split in range(options.splits))
+    check = summarise_splits(options.community, [find_contrasts(model, test=options.test) for model in models])
+    found = check.splits["topic_findings"] + check.splits["overall_findings"]
+    row = {
+        "tests a split": round(check.splits["tests"].mean()),
+        "splits with a finding": f"{(found > 0).sum()} of {len(found)}",
+        "with a topic finding": (check.splits["topic_findings"] > 0).sum(),
+        "findings in all": found.sum(),
+    }
+    return pd.DataFrame([row | {f"{name} < 0.05": f"{share:.1%}" for name, share in check.small_p_shares().items()}])
+
+
+def plant(corpus, rng, kind, tokens, planted):
+    """Plant one contrast for each subject, each on a side of its own, and describe it in `planted`.
+
+    `common`: extra tokens of a common verb, beside the subject's nouns. `one topic`: a new word used only there, a
+    fifth as often on the other side. `one side`: a new word used anywhere, by one side only.
+    """
+    words, (document, word) = corpus.tagged.words, tokens_of(corpus)
+    frequency = np.bincount(word, minlength=len(words))
+    verbs = np.flatnonzero((words["pos"] == "VERB") & corpus.word_is_modelled)
+    common = verbs[np.argsort(-frequency[verbs], kind="stable")[:COMMON_VERBS]]
+    # A verb with next to no tokens serves as a new word, once those are gone.
+    rare = verbs[np.argsort(frequency[verbs], kind="stable")[:COMMON_VERBS]]
+    chosen = rng.choice(common if kind == "common" else rare, len(SUBJECTS), replace=False)
+    keep = ~np.isin(word, chosen) | (kind == "common")
+    documents, rows = [document[keep]], [word[keep]]
+    for row, nouns in zip(chosen, SUBJECTS.values(), strict=True):
+        beside = document[(words["word"].isin(nouns.split()) & (words["kind"] == "topic")).to_numpy()[word]]
+        beside = document if kind == "one side" else beside[np.bincount(beside)[beside] >= 3]
+        side, sides = rng.integers(2), corpus.tagged.community_of_document[beside]
+        added = rng.choice(beside[sides == side], tokens)
+        elsewhere = rng.choice(beside[sides != side], tokens // 5 if kind == "one topic" else 0)
+        documents += [added, elsewhere]
+        rows.append(np.full(len(added) + len(elsewhere), row))
+        planted.append({"row": row, "community": "AB"[side], "documents": added, "frequency": frequency[row]})
+    return with_tokens(corpus, np.concatenate(documents), np.concatenate(rows))
+
+
+def recovered(corpus, options, split, kind, tokens):
+    """A row for each contrast planted in one split."""
+    planted = []
+    model = trained_split(corpus, options, split, lambda halves, rng: plant(halves, rng, kind, tokens, planted))
+    findings, mixtures = find_contrasts(model).findings, model.reported.mixtures
+    row_of_finding = findings["word_rows"].astype(int)
+    others = (~row_of_finding.isin([contrast["row"] for contrast in planted])).sum()
+    for contrast in planted:
+        own = findings[row_of_finding == contrast["row"]]
+        right = own[own["community"] == contrast["community"]]
+        on_subject = mixtures[contrast["documents"]].mean(axis=0) > 2 * mixtures.mean(axis=0)
+        placed = right[on_subject[right["topic"].to_numpy(int)]]
+        yield {
+            "word": kind,
+            "tokens": tokens,
+            "frequency": contrast["frequency"],
+            "found": len(right) > 0,
+            "under the subject": len(placed) > 0,
+            "as a topic finding": (placed["kind"] == "topic").any(),
+            "wrong community": len(own) - len(right),
+            "other findings": others / len(planted),
+        }
+
+
+def study_power(corpus, options):
+    designs = [("common", tokens) for tokens in (100, 100, 20, 40, 60, 80, 150, 200)]
+    designs += [("one topic", 100), ("one side", 100)]
+    jobs = [design for design in designs for _ in range(options.splits)]
+    rows = pd.DataFrame(row for split, job in enumerate(jobs) for row in recovered(corpus, options, split, *job))
+    groups = rows.groupby(["word", "tokens"])
+    shares = groups[["found", "under the subject", "as a topic finding"]].mean().map("{:.0%}".format)
+    counts = groups[["wrong community", "other findings"]].sum().round().astype(int)
+    return pd.concat([groups.size().rename("planted"), shares, counts], axis=1).reset_index()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("study", choices=["splits", "power"])
+    parser.add_argument("run")
+    parser.add_argument("community", nargs="?", default="en")
+    parser.add_argument("--splits", type=int, help="by default 20; for power, 5 for each design")
+    parser.add_argument("--share", type=float, default=0.5)
+    parser.add_argument("--thin", action="store_true")
+    parser.add_argument("--test", default="documents")
+    parser.add_argument("--topics", type=int, default=30)
+    parser.add_argument("--sweeps", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    options.splits = options.splits or (20 if options.study == "splits" else 5)
+    table = (study_splits if options.study == "splits" else study_power)(Run(options.run).corpus(), options)
+    for line in (table.columns, ["---"] * table.shape[1], *table.to_numpy()):
+        print("| " + " | ".join(map(str, line)) + " |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import fisher_exact
+
+from crossview.contrasts import find_contrasts
+from crossview.errors import InputError
+
+BILINGUAL = {"languages": ["en", "es"], "documents": (600, 600)}
+
+
+def plant(rates):
+    rates[:, 2, 0] = 0.03
+    rates[0, 2, 0] = 0.2
+
+
+def test_a_word_is_compared_with_all_its_translations_modelled_or_not(make_model):
+    model = make_model(change=plant, links=[(0, 100), (1, 0)], **BILINGUAL)
+    model.corpus.word_is_modelled[150 + 100] = False
+    result = find_contrasts(model)
+    best = result.findings.iloc[0]
+    assert best[["topic", "community", "versus", "word", "kind"]].tolist() == [2, "a", "b", "en0", "topic"]
+    assert best[["translations", "word_rows", "versus_rows"]].tolist() == ["es0, es100", "0", "150 250"]
+    assert (result.table["word"].str[:2] == result.table["community"].map({"a": "en", "b": "es"})).all()
+    # Each of these is rarer than its two translations together, which is no contrast.
+    assert not {"en1", "es0", "es100"} & set(result.findings["word"])
+
+
+def test_words_without_a_translation_are_listed_apart(make_model):
+    result = find_contrasts(make_model(**BILINGUAL))
+    assert set(result.no_counterpart["word"]) == {"en149", "es149"}
+    assert not {"en149", "es149"} & set(result.table["word"])
+
+
+def test_a_topic_of_one_community_is_listed_apart_and_makes_no_contrast(make_model):
+    result = find_contrasts(make_model(absent=(0, 3)))
+    assert result.one_sided_topics[["topic", "community", "reason"]].to_numpy().tolist() == [[3, "b", "rare in a"]]
+    assert 3 not in set(result.table["topic"])
+    assert len(result.findings) <= 1
+
+
+def test_every_pair_is_compared_unless_some_are_named(make_model):
+    model = make_model(documents=(500, 500, 500), languages=["en", "es", "en"], change=plant)
+    found = find_contrasts(model).findings.query("word == 'en0'").sort_values("versus")
+    assert found[["community", "versus", "translations"]].to_numpy().tolist() == [["a", "b", "es0"], ["a", "c", ""]]
+    for pairs in ([("c", "b")], ["c, b"]):
+        assert set(find_contrasts(model, pairs=pairs).table["community"]) == {"b", "c"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"test": "tokens"}, "no test"), ({"pairs": ["a,z"]}, "a,z"), ({"pairs": [("a", "a")]}, "a,a")],
+)
+def test_bad_options_are_named(make_model, options, message):
+    with pytest.raises(InputError, match=message):
+        find_contrasts(make_model(documents=(5, 5)), **options)
+
+
+def test_one_community_is_refused(make_model):
+    with pytest.raises(InputError, match="two communities"):
+        find_contrasts(make_model(documents=(5,)))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("test", ["documents", "paper"])
+@pytest.mark.parametrize(
+    "design",
+    [
+        {"documents": (5, 500)},
+        {"documents": (0, 100)},
+        {"documents": (1, 1)},
+        {"documents": (100, 100), "topics": 1},
+        {"documents": (100, 100), "cluster_size": 100},
+        {"documents": (30, 30), "length": 0.01, "languages": ["en", "es"]},
+    ],
+)
+def test_too_little_evidence_gives_no_finding_and_no_error(make_model, design, test):
+    result = find_contrasts(make_model(**design), test=test)
+    assert test == "paper" or result.findings.empty
+    assert result.table[["log2_ratio", "p", "q"]].notna().all(axis=None)
+
+
+def test_stop_words_are_not_tested(make_model):
+    assert "en0" not in set(find_contrasts(make_model(change=plant), stop_words=["en0"]).table["word"])
+
+
+def test_chains_agree_only_if_their_matching_topic_shows_the_contrast(make_model, monkeypatch):
+    model = make_model(change=plant, documents=(600, 600))
+    chain, order = model.reported, np.roll(np.arange(8), 1)
+    renumbered = replace(chain, mixtures=chain.mixtures[:, order])
+    unrelated = replace(chain, mixtures=chain.mixtures[np.random.default_rng(0).permutation(1200)])
+    monkeypatch.setattr("crossview.diagnostics.align_topics", lambda _: np.array([range(8), order.argsort(), range(8)]))
+    best = find_contrasts(replace(model, chains=(chain, renumbered, unrelated))).findings.iloc[0]
+    assert (best["word"], best["chains_agreeing"]) == ("en0", 2)
+
+
+def test_paper_test_is_the_hypergeometric_tail_on_one_to_one_pairs(make_model):
+    model = make_model(change=plant, links=[(0, 100)], **BILINGUAL)
+    result = find_contrasts(model, test="paper")
+    assert result.findings.iloc[0][["word", "translations", "topic"]].tolist() == ["en0", "es0", 2]
+    row = result.table.query("community == 'a' and 0.001 < p < 0.05").iloc[0]
+    cells = [counts.toarray()[:, row["topic"]] for counts in model.reported.word_counts]
+    used = [cells[0][int(row["word_rows"])], cells[1][int(row["versus_rows"])]]
+    two_by_two = [used, [cells[0].sum() - used[0], cells[1].sum() - used[1]]]
+    assert row["p"] == pytest.approx(2 * fisher_exact(two_by_two, alternative="greater").pvalue)
+
+
+def test_paper_test_mistakes_bursts_for_contrasts(make_model):
+    model = make_model(burst=8)
+    assert len(find_contrasts(model, test="paper").findings) > 50
+    assert len(find_contrasts(model).findings) <= 1

@@ -1,0 +1,41 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import false_discovery_control
+
+from crossview.contrasts.findings import benjamini_hochberg, withdraw_contradictions
+from crossview.contrasts.terms import indicator
+
+p_values = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
+
+
+@given(p_values)
+def test_correction_matches_scipy(p):
+    assert benjamini_hochberg(p) == pytest.approx(false_discovery_control(p))
+
+
+@given(p_values, p_values)
+def test_correction_keeps_the_order_of_values_outside_its_family(p, family):
+    assert (np.diff(benjamini_hochberg(np.sort(p), family)) >= -1e-12).all()
+
+
+@pytest.mark.parametrize(
+    ("kinds", "topics", "withdrawn"),
+    [(("topic", "topic"), (1, 1), True), (("topic", "topic"), (1, 2), False), (("overall", "overall"), (1, 2), True)],
+)
+def test_a_word_and_its_translation_are_not_found_in_opposite_directions(kinds, topics, withdrawn):
+    table = pd.DataFrame(
+        {
+            "community": ["en", "es", "es"],
+            "versus": ["es", "en", "en"],
+            "topic": [*topics, topics[0]],
+            "kind": [*kinds, kinds[0]],
+            "word_rows": ["0", "1", "2"],
+            "q": 0.01,
+            "listed": True,
+        }
+    )
+    q = withdraw_contradictions(table, indicator([0, 1], [1, 0], (3, 3)))["q"]
+    assert (q > 0.05).tolist() == [withdrawn, withdrawn, False]

@@ -1,0 +1,59 @@
+import pandas as pd
+import pytest
+
+from crossview.contrasts import find_contrasts
+from crossview.errors import InputError
+
+MOTION, SIZE = range(100, 120), range(120, 140)
+
+
+@pytest.fixture(scope="module")
+def model(make_model):
+    def plant(rates):
+        rates[0, 4, MOTION] *= 2.5
+        rates[1, 4, SIZE] *= 2.5
+
+    return make_model(change=plant, languages=["en", "es"])
+
+
+def test_a_group_is_found_where_its_words_are_too_rare(model):
+    groups = {"motion": [f"en{i}" for i in MOTION], "size": [f"es{i}" for i in SIZE]}
+    result = find_contrasts(model, groups=groups)
+    assert len(result.findings) < 3
+    found = result.groups.query("q <= 0.05").sort_values("word")
+    assert found[["word", "community", "topic"]].to_numpy().tolist() == [["motion", "a", 4], ["size", "b", 4]]
+    assert sorted(found.iloc[0]["translations"].split(", ")) == [f"es{i}" for i in MOTION]
+    (pair,) = result.group_pairs.query("q <= 0.05").itertuples()
+    assert (pair.topic, pair.community, pair.group, pair.against) in [
+        (4, "a", "motion", "size"),
+        (4, "b", "size", "motion"),
+    ]
+    assert pair.log2_low < 2.64 < pair.log2_high
+    pd.testing.assert_frame_equal(result.table, find_contrasts(model).table)
+
+
+def test_a_file_may_list_both_languages_and_unknown_words_are_named(model, tmp_path, caplog):
+    path = tmp_path / "groups.csv"
+    path.write_text("Group;Word;Language;POS\ng;EN1;en;verb\ng;es2;;\ng;es3;en;\ng;zzz;;\n", encoding="utf-8-sig")
+    rows = find_contrasts(model, groups=path).groups.query("community == 'a'")
+    assert set(zip(rows["word_rows"], rows["translations"], strict=True)) == {("1", "es2")}
+    assert "es3, zzz" in caplog.text
+
+
+def test_a_group_without_a_counterpart_is_not_tested(model, caplog):
+    assert find_contrasts(model, groups={"alone": ["en149"]}).groups.empty
+    assert "no counterpart" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [
+        ({"g": ["zzz"]}, "No word of the group 'g'"),
+        (pd.DataFrame({"group": [None], "word": ["en1"]}), "has no group"),
+        (pd.DataFrame({"word": ["en1"]}), "group"),
+        ({str(i): ["en1"] for i in range(201)}, "limit is 200"),
+    ],
+)
+def test_bad_groups_are_refused(model, groups, message):
+    with pytest.raises(InputError, match=message):
+        find_contrasts(model, groups=groups)
