@@ -9,6 +9,7 @@ from crossview.associations.least_squares import Matrix
 RIDGE_PENALTIES = np.geomspace(1e-2, 1e3, 11)
 KRYLOV_STEPS = 10
 SOLVED_DIRECTLY = 200
+BLOCK_ROWS = 512
 
 
 def ridge_predictions(X: Matrix, Y: np.ndarray, X_test: Matrix) -> np.ndarray:
@@ -31,9 +32,11 @@ def ridge_predictions(X: Matrix, Y: np.ndarray, X_test: Matrix) -> np.ndarray:
 
 def _gram_in_blocks(X: Matrix, means: np.ndarray) -> np.ndarray:
     """X'X of the centred columns. A few rows at a time go through BLAS, which beats a sparse product."""
-    blocks = (X[start : start + 1024] for start in range(0, X.shape[0], 1024))
-    centred = ((block.toarray() if sparse.issparse(block) else block) - means for block in blocks)
-    return sum((block.T @ block for block in centred), np.zeros((X.shape[1], X.shape[1])))
+    gram = np.zeros((X.shape[1], X.shape[1]))
+    for start in range(0, X.shape[0], BLOCK_ROWS):
+        block = X[start : start + BLOCK_ROWS] - means
+        gram += block.T @ block
+    return gram
 
 
 def _krylov_space(X: Matrix, means: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +68,8 @@ def principal_axes(X: sparse.csr_array, count: int) -> np.ndarray:
         gram -= gram.mean(axis=1, keepdims=True)
     else:
         gram = _gram_in_blocks(X, means)
-    vectors = linalg.eigh(gram.astype(np.float32), driver="evd")[1][:, : -count - 1 : -1].astype(float)
+    gram = gram.astype(np.float32)  # quicker, and ample for ranking directions
+    vectors = linalg.eigh(gram.T, driver="evd", overwrite_a=True)[1][:, : -count - 1 : -1].astype(float)
     if not wide:
         return vectors
     axes = X.T @ (vectors - vectors.mean(axis=0))
