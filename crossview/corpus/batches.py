@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,8 +85,12 @@ def _tag(job: tuple[Tagger, str, list[str]]) -> TaggedBatch:
     return tag_batch(*job)
 
 
+def tagger_identity(tagger: Tagger) -> str:
+    return json.dumps([version("crossview"), tagger.description], sort_keys=True)
+
+
 def _fingerprint(tagger: Tagger, language: str, texts: list[str]) -> str:
-    header = json.dumps([tagger.description, language, list(map(len, texts))], sort_keys=True)
+    header = json.dumps([tagger_identity(tagger), language, list(map(len, texts))])
     return hashlib.sha256("".join([header, *texts]).encode("utf-8")).hexdigest()
 
 

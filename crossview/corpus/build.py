@@ -1,5 +1,7 @@
 """From a tagged corpus to the corpus that is modelled."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -33,7 +35,9 @@ def build_corpus(
     translations = link_languages(tagged, pairs, settings.link_names)
     original = _first_with_same_words(tagged, settings.duplicate_words)
     is_duplicate = original != np.arange(len(original))
-    word_is_modelled = choose_vocabulary(tagged, ~is_duplicate, translations, settings)
+    left_out = choose_vocabulary(tagged, ~is_duplicate, translations, settings)
+    word_is_modelled = np.asarray(left_out == "")
+    tagged = replace(tagged, words=tagged.words.assign(left_out=pd.Series(left_out).astype(str)))
 
     is_topic = (tagged.words["kind"] == "topic").to_numpy()
     topic_words = _count_in_documents(tagged, word_is_modelled & is_topic)

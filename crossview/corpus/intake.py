@@ -4,7 +4,9 @@ Everything is read before anything is tagged, so a fault in the last file shows 
 is left. Texts go straight into Arrow buffers: no Python object outlives its batch.
 """
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from crossview.corpus.batches import tag_in_batches
+from crossview.corpus.batches import tag_in_batches, tagger_identity
 from crossview.corpus.metadata import MetadataTable, text_array
 from crossview.corpus.tagged import Community, TaggedCorpus
 from crossview.corpus.tokens import Tokens, TokenTable
@@ -21,7 +23,6 @@ from crossview.progress import progress_bar
 from crossview.reading import Document, flatten_tokens
 from crossview.tagging import Tagger, check_language
 
-# Small enough that the garbage collector seldom has to walk a batch.
 _BATCH_DOCUMENTS = 20_000
 _BATCH_CHARACTERS = 4_000_000
 _TEXTS_TO_CHECK = 200
@@ -31,7 +32,7 @@ class Intake:
     """All the documents, read but not yet tagged. `kinds` maps the wanted tags to `topic` or `perspective`."""
 
     def __init__(self, documents: Iterable[Document], kinds: Mapping[str, str]) -> None:
-        self._tokens = TokenTable(kinds)
+        self._tokens, self._came_tagged = TokenTable(kinds), False
         numbers: dict[tuple[str, str], int] = {}
         metadata, texts, count = MetadataTable(), [], 0
         community, characters = [], []
@@ -56,6 +57,7 @@ class Intake:
         for language in dict.fromkeys(document.language for document in batch):
             places = [place for place, doc in enumerate(batch) if doc.tokens is not None and doc.language == language]
             if places:
+                self._came_tagged = True
                 flat = flatten_tokens([batch[place] for place in places])
                 words = zip(*(flat.words[name].tolist() for name in ("word", "pos", "kind")), strict=True)
                 lengths = flat.length_of_token.clip(0, 255).astype(np.uint8)
@@ -76,6 +78,28 @@ class Intake:
             sample = documents.iloc[:: 1 + len(documents) // _TEXTS_TO_CHECK]
             texts = [self.texts[document].as_py()[:2000] for document in sample]
             check_language(texts, self.communities[number].language, self.communities[number].name)
+
+    def fingerprint(self, tagger: Tagger) -> str | None:
+        """Equal for two inputs that the tagger would give the same tokens. None if some tokens came with the input."""
+        if self._came_tagged:
+            return None
+        digest = hashlib.sha256(tagger_identity(tagger).encode("ascii"))
+        for language, documents in self.untagged().items():
+            digest.update(language.encode("utf-8") + documents.tobytes())
+        for chunk in self.texts.chunks:
+            for buffer in chunk.buffers()[1:]:
+                digest.update(buffer or b"")
+        return digest.hexdigest()
+
+    def with_tokens_of(self, earlier: TaggedCorpus) -> TaggedCorpus:
+        """Finish the corpus from one that has the same `fingerprint`."""
+        return replace(
+            earlier,
+            communities=self.communities,
+            documents=self.documents,
+            community_of_document=self.community_of_document,
+            texts=self.texts,
+        )
 
     def tag(
         self,

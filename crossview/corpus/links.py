@@ -20,9 +20,9 @@ _MOSTLY, _NEARLY_ALWAYS = 0.5, 0.9
 # Below any dictionary pair, so that Russia's main translation is Rusia even where Spanish quotes "Russia Today".
 _ALIKE_SCORE = 1.0
 
-# A capitalised common noun keeps its article (el Gobierno, the Senate), and a person's name has none.
+# A capitalised common noun keeps its article (el Gobierno, a Republican, on Monday), and a person's name has none.
 _ARTICLES = {
-    "en": "the",
+    "en": "the a an on",
     "es": "el la los las del al un una su",
     "ca": "el la els les del al l",
     "pt": "o a os as do da dos das ao no na pelo pela",
@@ -75,17 +75,26 @@ def _spelt_alike(words: pd.DataFrame, pairs: pd.DataFrame, languages: tuple[str,
     loan = ~(same["listed_x"] & same["listed_y"]) & (same["key"].str.len() >= 4)
     found = [same[loan | (same["name_x"] & same["name_y"] & (same["key"].str.len() >= 2))]]
 
-    cyrillic = [side["word"].str.contains("[а-я]").mean() > 0.5 for side in sides]
-    if cyrillic[0] != cyrillic[1]:
-        names = [side[side["name"] & (side["tokens"] >= 2)] for side in sides]
-        for key, shortest in ((_sound, 3), (_consonants, 4)):
-            matched = _with_equal_key(names, key)
-            found.append(matched[matched["key"].str.len() >= shortest])
-            names = [
-                own[~own["word"].isin(found[-1][end])] for own, end in zip(names, ("word_x", "word_y"), strict=True)
-            ]
+    cyrillic = [side["word"].str.contains("[а-я]") for side in sides]
+    uses_cyrillic = [flags.mean() > 0.5 for flags in cyrillic]
+    if uses_cyrillic[0] != uses_cyrillic[1]:
+        listed_names = pairs[pairs["pos"] == "PROPN"]
+        names = [
+            own[own["name"] & (own["tokens"] >= 2) & (flags == usual) & ~own["word"].isin(listed_names[side])]
+            for own, side, flags, usual in zip(sides, ("first", "second"), cyrillic, uses_cyrillic, strict=True)
+        ]
+        found += _transliterations(names)
     alike = pd.concat(found)[["word_x", "word_y"]].drop_duplicates()
     return alike.set_axis(["first", "second"], axis=1).assign(pos="PROPN", score=_ALIKE_SCORE)
+
+
+def _transliterations(names: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    exact = _with_equal_key(names, _sound)
+    exact = exact[exact["key"].str.len() >= 3]
+    loose = _with_equal_key(names, _consonants)
+    as_long = (loose["word_x"].str.len() - loose["word_y"].str.len()).abs() <= 1
+    unmatched = ~loose["word_x"].isin(exact["word_x"]) & ~loose["word_y"].isin(exact["word_y"])
+    return [exact, loose[(loose["key"].str.len() >= 4) & as_long & unmatched]]
 
 
 def _with_equal_key(sides: list[pd.DataFrame], key: Callable[[str], str]) -> pd.DataFrame:

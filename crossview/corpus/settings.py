@@ -22,6 +22,8 @@ class CorpusSettings:
         duplicate_words: Drop a document of at least this many words if an earlier one of its community has the
             same words in the same order. None keeps all duplicates.
         link_names: Link names that are spelt alike, and keep names from being linked as common nouns.
+        keep_local_names: With two linked languages, keep even the names that one of them hardly uses. Such names
+            pull topics towards one language.
     """
 
     topic_words: int = 10_000
@@ -32,6 +34,7 @@ class CorpusSettings:
     min_topic_words: int = 1
     duplicate_words: int | None = 5
     link_names: bool = True
+    keep_local_names: bool = False
 
     def __post_init__(self) -> None:
         for name in ("topic_words", "perspective_words", "min_count", "min_topic_words"):
@@ -54,6 +57,7 @@ PRESETS = {
         min_topic_words=4,
         duplicate_words=1,
         link_names=False,
+        keep_local_names=True,
     ),
 }
 

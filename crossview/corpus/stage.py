@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -125,7 +126,9 @@ def prepare(
             classes = _classes(kinds)
             dictionary = None if pairs is None else lambda: pairs
             chosen = choose_tagger(tagger, intake.languages, pipelines, dictionary=dictionary, **classes)
-        tagged = intake.tag(chosen, workers, run.checkpoints("prepare"))
+        record["tagging_fingerprint"] = fingerprint = intake.fingerprint(chosen) if chosen else None
+        earlier = _tagged_before(run, fingerprint)
+        tagged = intake.with_tokens_of(earlier) if earlier else intake.tag(chosen, workers, run.checkpoints("prepare"))
         corpus = build_corpus(tagged, pairs, settings, cluster=cluster)
 
         record["settings"] = {
@@ -206,6 +209,16 @@ def tag_like(
         if record["tagger"] not in (None, chosen.description):
             log.warning("This tagger or its version is not the one in run.json, so some words may be read differently.")
     return intake.tag(chosen, Workers(threads, scheduler), known_words=known.words)
+
+
+def _tagged_before(run: Run, fingerprint: str | None) -> TaggedCorpus | None:
+    """Tagging is the slow part, and a change of dictionary or vocabulary need not repeat it."""
+    if fingerprint and run.has("prepare") and run.record("prepare").get("tagging_fingerprint") == fingerprint:
+        with suppress(InputError):
+            tagged = run.corpus().tagged
+            log.info("The texts and the tagger are as before, so the stored tags are used.")
+            return tagged
+    return None
 
 
 def _classes(kinds: Mapping[str, str]) -> dict[str, Any]:

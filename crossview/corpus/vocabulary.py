@@ -14,6 +14,9 @@ from crossview.reading import normalise_word
 # The least count of a word rises by one at each of these numbers of tokens.
 _SIZE_STEPS = (2_000, 20_000, 100_000, 300_000)
 
+LOCAL_NAME = "name used in one language"
+_EXPECTED_USES, _LOCAL_RATIO, _ENOUGH_USES = 5, 0.1, 50
+
 # Counts cannot tell "say", which fills half of all news, from "economy" in a corpus about the economy. So by
 # default only these words, which belong to no subject, are left out for being in most documents.
 _GENERAL_WORDS = {
@@ -53,21 +56,40 @@ def count_words(tagged: TaggedCorpus, counted: NDArray[np.bool_]) -> WordCounts:
 
 def choose_vocabulary(
     tagged: TaggedCorpus, counted: NDArray[np.bool_], translations: pd.DataFrame, settings: CorpusSettings
-) -> NDArray[np.bool_]:
-    """For each row of `tagged.words`, whether it is modelled."""
+) -> pd.Categorical:
+    """For each row of `tagged.words`, why it is left out, or "" if it is modelled."""
     words, counts = tagged.words, count_words(tagged, counted)
     tokens = counts.tokens.sum(axis=0)
-    allowed = (tokens > 0) & ~words["word"].isin([normalise_word(word) for word in settings.stop_words]).to_numpy()
-    allowed &= ~_too_common(tagged, counted, counts, translations, settings.max_share)
     if settings.min_count is None:
-        allowed &= _frequent_enough(words, counts, translations)
+        frequent = _frequent_enough(words, counts, translations)
     else:
-        allowed &= tokens >= settings.min_count
+        frequent = tokens >= settings.min_count
+    left_out = {
+        "stop word": words["word"].isin([normalise_word(word) for word in settings.stop_words]).to_numpy(),
+        "rare": ~frequent | (tokens == 0),
+        "in too many documents": _too_common(tagged, counted, counts, translations, settings.max_share),
+    }
+    if len(translations) and not settings.keep_local_names:
+        left_out[LOCAL_NAME] = _local_names(words, tokens, translations)
 
     # Each community has an equal say in which words are the commonest, however small it is.
-    rate = pd.Series((1 / np.maximum(counts.tokens.sum(axis=1), 1)) @ counts.tokens).where(allowed)
-    rank = rate.groupby([words["language"], words["kind"]]).rank(method="first", ascending=False)
-    return rank.to_numpy() <= np.where(words["kind"] == "topic", settings.topic_words, settings.perspective_words)
+    rate = pd.Series((1 / np.maximum(counts.tokens.sum(axis=1), 1)) @ counts.tokens)
+    rate = rate.mask(np.any(list(left_out.values()), axis=0))
+    rank = rate.groupby([words["language"], words["kind"]]).rank(method="first", ascending=False).to_numpy()
+    limit = np.where(words["kind"] == "topic", settings.topic_words, settings.perspective_words)
+    left_out["beyond the vocabulary's size"] = rank > limit
+    return pd.Categorical.from_codes(np.select(list(left_out.values()), range(1, len(left_out) + 1)), ["", *left_out])
+
+
+def _local_names(words: pd.DataFrame, tokens: NDArray[np.int64], translations: pd.DataFrame) -> NDArray[np.bool_]:
+    """Names that the other language has enough text to use, and hardly does. They make topics of one language."""
+    is_topic = (words["kind"] == "topic").to_numpy()
+    own_size = pd.Series(tokens * is_topic).groupby(words["language"]).transform("sum").to_numpy()
+    expected = tokens * (tokens[is_topic].sum() - own_size) / np.maximum(own_size, 1)
+    pairs = translations[["first", "second"]].to_numpy()
+    found = np.bincount(pairs.ravel(), tokens[pairs[:, ::-1].ravel()], len(words))
+    is_name = is_topic & (words["pos"] == "PROPN").to_numpy()
+    return is_name & (expected >= _EXPECTED_USES) & (found < np.minimum(_LOCAL_RATIO * expected, _ENOUGH_USES))
 
 
 def _too_common(
