@@ -15,7 +15,8 @@ from crossview.errors import InputError
 LANGUAGES = ("en", "es")
 _POS_OF_SLOT = {"who": "NOUN", "what": "NOUN", "where": "NOUN", "adjective": "ADJ", "verb": "VERB"}
 _TIMES_AS_OFTEN = 6
-_OPENERS = ("Then|Luego", "Later,|Después,", "Meanwhile,|Mientras,", "Finally,|Finalmente,", *["|"] * 6)
+_NOTHING = "|"
+_OPENERS = ("Then|Luego", "Later,|Después,", "Meanwhile,|Mientras,", "Finally,|Finalmente,", *[_NOTHING] * 6)
 _JOINERS = (", and| y", ", but|, pero", " while| mientras")
 
 
@@ -48,6 +49,7 @@ def synthetic_corpus(documents: int = 360, seed: int = 0) -> SyntheticCorpus:
         for clause in clauses
         for slot, pos in (_POS_OF_SLOT | dict.fromkeys(LANGUAGES, "VERB")).items()
         for entry in _entries(clause, slot)
+        if entry != _NOTHING
     ]
     planted = [
         (subject, language, _lemmas(entry, "VERB")[side], _lemmas(entry, "VERB")[1 - side])
@@ -118,6 +120,8 @@ class _Writer:
         number = self._deal([n for n, clause in enumerate(clauses) for _ in range(clause.get("share", 1))], subject)
         clause = clauses[number]
         entries = {slot: _entries(clause, slot) for slot in _POS_OF_SLOT}
+        for slot in ("who", "what"):
+            entries[slot] += entries[slot][:1] * 3 + entries[slot][1:2]
         entries["verb"] += _entries(clause, self._language) * _TIMES_AS_OFTEN
         entries["verb"] += _entries(clause, LANGUAGES[1 - self._side])
         said = {slot: self._say(entries[slot], subject, number, slot) for slot in entries}
