@@ -20,12 +20,13 @@ from fastgibbs.corpus import (
     require_below,
 )
 from fastgibbs.draw import Batch, Counts, new_batch
+from fastgibbs.group import Group, Tokens, new_group
 from fastgibbs.lanes import LANES, aligned_zeros, load, padded, store
 from fastgibbs.links import Links, Table, links_of, rest, wake
 from fastgibbs.schedule import MAX_SHARDS, Schedule, plan
 from fastgibbs.streams import Stream, streams
-from fastgibbs.sweep import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Group, new_group, sweep_shard
-from fastgibbs.tallies import count_words, first_perspective_rows, random_assignments
+from fastgibbs.sweep import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, sweep_shard
+from fastgibbs.tallies import count_words, first_perspective_rows, follows_topic_words, random_assignments
 from fastgibbs.threads import for_each
 
 # As β grows without limit a word says nothing about its topic, which is what relegation means. In float32 this is it.
@@ -113,6 +114,8 @@ def init(
     for given, words in zip(assignments, (corpus.topic_words, corpus.perspective_words), strict=True):
         require_below(np.reshape(given, len(words)), topics, "assignments")
     assignments = Assignments(*(np.array(given, np.uint16) for given in assignments))
+    if not follows_topic_words(corpus, assignments, np.full(topics, -1)):
+        raise ValueError("a perspective word must be in the topic of one of its document's topic words")
 
     linked = concepts[(concepts != NO_WORD).all(axis=1)]
     first_row = first_perspective_rows(corpus)
@@ -148,15 +151,15 @@ def step(state: State, threads: int = 1) -> State:
 
 
 def _sweep(state: State, language: Language, numbers: Stream, threads: int) -> None:
-    counts, shards = language.counts, language.shards
+    counts, shards, corpus = language.counts, language.shards, state.corpus
+    sides = Tokens(corpus.topic_words, state.assignments[0]), Tokens(corpus.perspective_words, state.assignments[1])
 
     def sample(index: int) -> None:
         shard = shards[index]
         if len(shards) > 1:
-            np.copyto(shard.counts.table, counts.table)
             np.copyto(shard.counts.totals, counts.totals)
         arguments = (state.first_row_of_community, shard.batch, shard.group, state.exact, numbers[index])
-        sweep_shard(state.corpus, state.assignments, shard.schedule, shard.counts, *arguments)
+        sweep_shard(*sides, shard.schedule, shard.counts, *arguments)
 
     for_each(sample, len(shards), threads)
     if len(shards) > 1:
@@ -166,13 +169,15 @@ def _sweep(state: State, language: Language, numbers: Stream, threads: int) -> N
 
 @kernel
 def _merge(table: Table, copies: Table, part: int, parts: int) -> None:
-    """Add every copy's changes to one part of the table. Unsigned counts may wrap on the way; they end up right."""
+    """Share every copy's changes, in one part of the table. Unsigned counts may wrap on the way; they end up right."""
     for row in range(np.uint64(len(table) * part // parts), np.uint64(len(table) * (part + 1) // parts)):
         for k in range(0, table.shape[1], LANES):
             before = merged = load(table, (row, k))
             for copy in range(len(copies)):
                 merged = merged + (load(copies, (copy, row, k)) - before)
             store(table, (row, k), merged)
+            for copy in range(len(copies)):
+                store(copies, (copy, row, k), merged)
 
 
 def _rest(state: State, language: Language, numbers: Stream, threads: int) -> None:
@@ -185,7 +190,7 @@ def _rest(state: State, language: Language, numbers: Stream, threads: int) -> No
 
 def _wake(state: State, language: Language, threads: int) -> None:
     def add(part: int) -> None:
-        wake(language.counts.table, language.links, state.link_counts, language.word_ranges[part])
+        wake(language.counts.table, language.copies, language.links, state.link_counts, language.word_ranges[part])
 
     for_each(add, len(language.word_ranges), threads)
 
@@ -235,6 +240,7 @@ def _language(
 
     schedules = plan(corpus, language, max(table.size, 1), shards, exact)
     copies = aligned_zeros((len(schedules) if len(schedules) > 1 else 0, *table.shape), table.dtype)
+    copies[:] = table
     views = [counts._replace(table=copy, totals=aligned_zeros(totals.shape, np.int32)) for copy in copies] or [counts]
     longest = int(np.diff(corpus.perspective_start).max(initial=0))
     shard_list = [

@@ -21,6 +21,7 @@ from fastgibbs.lanes import (
     lane_numbers,
     load,
     lowest_bit,
+    prefetch,
     running_sum,
     store,
     transpose,
@@ -46,9 +47,13 @@ class Counts(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Working memory. The caller fills `row`, `document` (a row of the weights) and `topic` for each slot."""
+    """Working memory. The caller fills `row`, `document` (a row of the weights) and `topic` for each slot.
+
+    `next_row` is a guess at a row that the next batch will need.
+    """
 
     row: NDArray[np.uint32]
+    next_row: NDArray[np.uint32]
     document: NDArray[np.uint32]
     topic: NDArray[np.uint32]
     family: NDArray[np.uint32]
@@ -62,9 +67,10 @@ class Batch(NamedTuple):
 
 
 def new_batch(counts: Counts) -> Batch:
-    row, document, topic, family, proposal = aligned_zeros((5, BATCH), np.uint32)
+    row, next_row, document, topic, family, proposal = aligned_zeros((6, BATCH), np.uint32)
     return Batch(
         row,
+        next_row,
         document,
         topic,
         family,
@@ -81,6 +87,12 @@ def new_batch(counts: Counts) -> Batch:
 @inlined
 def floats(table: NDArray[np.integer], row: int, column: int) -> Lanes:
     return convert(load(table, (row, column)), np.float32)
+
+
+@inlined
+def recount(counts: Counts, row: int, topic: int, change: int) -> None:
+    counts.table[row, topic] += change
+    counts.totals[counts.family_of_row[row], topic] += change
 
 
 @inlined
@@ -170,13 +182,14 @@ def resample(counts: Counts, batch: Batch, size: int, weights: Weights, main_fam
         table[batch.row[slot], batch.topic[slot]] -= ~waiting >> slot & 1
 
     for slot in range(size):
-        row, document = batch.row[slot], batch.document[slot]
+        row, next_row, document = batch.row[slot], batch.next_row[slot], batch.document[slot]
         family, prior, running = counts.family_of_row[row], counts.prior_of_row[row], convert(0, np.float32)
         batch.family[slot] = family
         for k in range(0, width, LANES):
             factor = load(batch.scales, (family, k)) * load(weights, (document, k))
             running = running + (floats(table, row, k) + prior) * factor
             store(batch.sums, (slot, k), running)
+            prefetch(table, (next_row, k))
     share, trial = uniform_lanes(stream)
     proposals, spoilt = _search_all(batch, share)
     store(batch.proposal, 0, proposals)

@@ -132,9 +132,11 @@ def convert(typing: Any, value: Any, dtype: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if not isinstance(value, _Lanes) or value == result:
             return _broadcast(context, builder, values[0], value, result)
-        if result.dtype == types.float32:
+        if isinstance(value.dtype, types.Float) and isinstance(result.dtype, types.Float):
+            instruction = builder.fptrunc if result.dtype == types.float32 else builder.fpext
+        elif isinstance(result.dtype, types.Float):
             instruction = builder.sitofp if value.dtype.signed else builder.uitofp
-        elif value.dtype == types.float32:
+        elif isinstance(value.dtype, types.Float):
             instruction = builder.fptosi
         else:
             instruction = builder.trunc if value.dtype.bitwidth > result.dtype.bitwidth else builder.zext
@@ -221,7 +223,7 @@ def _define(symbol: Any, for_floats: str, for_integers: str) -> None:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = next(kind for kind in signature.args if isinstance(kind, _Lanes))
         operands = [_broadcast(context, builder, *pair, lanes) for pair in zip(values, signature.args, strict=True)]
-        floats = lanes.dtype == types.float32
+        floats = isinstance(lanes.dtype, types.Float)
         name = for_floats if floats else for_integers
         if not compares:
             return getattr(builder, name)(*operands)

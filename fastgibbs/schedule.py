@@ -20,12 +20,14 @@ class Schedule(NamedTuple):
     """A shard's documents in the order of their visits, cut into groups of one community, longest first.
 
     Attributes:
+        spans: (documents, 2, 2) where the document's topic words, and its perspective words, start and stop.
         single_moves: How many of the document's topic words move one by one: all or none.
         joint_moves: The mean number of joint moves in the document in a sweep.
     """
 
-    documents: NDArray[np.int64]
+    spans: NDArray[np.uint32]
     group_start: NDArray[np.int64]
+    community_of_group: NDArray[np.int32]
     single_moves: NDArray[np.int64]
     joint_moves: NDArray[np.float32]
 
@@ -40,7 +42,7 @@ def default_shards(tokens: int, table_cells: int) -> int:
 
 def plan(corpus: Corpus, language: int, table_cells: int, shards: int | None, exact: bool) -> list[Schedule]:
     """Deal a language's documents to shards, in runs, so that each shard sees every part of the corpus."""
-    documents = np.flatnonzero(corpus.language_of_document == language)
+    documents = np.flatnonzero((corpus.language_of_document == language) & (np.diff(corpus.topic_start) > 0))
     documents = documents[np.argsort(corpus.community_of_document[documents], kind="stable")]
     topic_words, perspective_words = np.diff(corpus.topic_start), np.diff(corpus.perspective_start)
     tokens = (topic_words + perspective_words)[documents]
@@ -59,9 +61,9 @@ def _schedule(
     exact: bool,
 ) -> Schedule:
     # Joint moves are dear, so they go where perspective words would otherwise hold the topic words in place.
-    ratio = perspective_words / np.maximum(topic_words, 1)
-    chance_of_being_held = 1 - (1 - 1 / np.maximum(topic_words, 1)) ** perspective_words
-    joint_moves = np.minimum(topic_words * chance_of_being_held**6, _CROWDED * ratio / np.maximum(topic_words, 1))
+    ratio = perspective_words / topic_words
+    chance_of_being_held = 1 - (1 - 1 / topic_words) ** perspective_words
+    joint_moves = np.minimum(topic_words * chance_of_being_held**6, _CROWDED * ratio / topic_words)
     # In a crowded document single moves almost never succeed, and their weights can overflow.
     crowded = exact & (ratio > _CROWDED)
     single_moves = np.where(crowded, 0, topic_words)
@@ -72,4 +74,14 @@ def _schedule(
     order = np.lexsort((-single_moves, stretch))
     starts_group = (position - np.searchsorted(stretch, stretch)) % BATCH == 0
     group_start = np.append(np.flatnonzero(starts_group), len(documents))
-    return Schedule(documents[order], group_start, single_moves[order], joint_moves[order])
+    visited = documents[order]
+    spans = np.empty((len(visited), 2, 2), np.uint32)
+    for kind, start in enumerate((corpus.topic_start, corpus.perspective_start)):
+        spans[:, kind, 0], spans[:, kind, 1] = start[visited], start[visited + 1]
+    return Schedule(
+        spans,
+        group_start,
+        corpus.community_of_document[visited[group_start[:-1]]],
+        single_moves[order],
+        joint_moves[order],
+    )

@@ -54,3 +54,15 @@ def tally(
         for token in range(corpus.perspective_start[document], corpus.perspective_start[document + 1]):
             row = first_perspective_row[community] + corpus.perspective_words[token]
             table[row, assignments.topic_of_perspective[token]] += 1
+
+
+@kernel
+def follows_topic_words(corpus: Corpus, assignments: Assignments, last_seen_in: NDArray[np.int64]) -> bool:
+    """Whether each perspective word is in a topic of one of its document's topic words."""
+    for document in range(len(corpus.community_of_document)):
+        for token in range(corpus.topic_start[document], corpus.topic_start[document + 1]):
+            last_seen_in[assignments.topic_of_token[token]] = document
+        for token in range(corpus.perspective_start[document], corpus.perspective_start[document + 1]):
+            if last_seen_in[assignments.topic_of_perspective[token]] != document:
+                return False
+    return True
