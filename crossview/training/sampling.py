@@ -20,6 +20,7 @@ Snapshot = dict[str, NDArray[Any]]
 MAX_COUNTS = 200_000_000
 SUMS = ("samples", "word_sums", "concept_sums", *(f"document_{name}" for name in DocumentCounts._fields))
 
+_TRACES = ("trace_sweeps", "log_joint", "topic_sizes")
 _TRACE_EVERY = 10
 _SAMPLES = 40
 _MIXTURE_ENTRIES = 36_000_000
@@ -94,7 +95,9 @@ class Sampler:
             self.state = self._start(stored["concepts"], assignments, int(stored["sweeps"]), stored["link_counts"])
         else:
             self.state = self._start(problem.concepts(problem.dictionary_pairs()))
-        self._trace = {name: list(stored.get(name, ())) for name in ("trace_sweeps", "log_joint", "topic_sizes")}
+        # A run's last sweep is traced too, but no longer belongs in the trace once the run is extended.
+        traced = None if self.finished else self.state.sweeps // _TRACE_EVERY
+        self._trace = {name: list(stored.get(name, ())[:traced]) for name in _TRACES}
         self._sums = {name: np.array(stored[name]) for name in SUMS if name in stored}
 
     def _start(

@@ -1,0 +1,143 @@
+import os
+import subprocess
+import sys
+from math import lgamma, log
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastgibbs
+from fastgibbs import Corpus, Priors
+from fastgibbs.estimates import DocumentCounts
+from fastgibbs.matching import concepts_from
+
+PRIORS = Priors(0.3)
+
+
+def random_problem(seed, documents=60, longest=30, words=25, include=True):
+    """Three communities in two languages, with some empty documents and a word that has over 16 concepts."""
+    random = np.random.default_rng(seed)
+    lengths = random.integers(longest + 1, size=documents)
+    starts = [
+        np.append(0, np.cumsum(each)) for each in (lengths, random.integers(longest, size=documents) * (lengths > 0))
+    ]
+    tokens = [random.zipf(1.5, start[-1]) % words for start in starts]
+    communities = random.integers(3, size=documents)
+    sizes = (words, words)
+    corpus = Corpus(starts[0], tokens[0], starts[1], tokens[1], communities, np.array([0, 1, 0]), sizes, sizes)
+    pairs = np.argwhere((random.random((words, words)) < 0.04) | np.outer(np.arange(words) == 1, np.arange(words) < 20))
+    return corpus, concepts_from(pairs, sizes, include)
+
+
+def run(state, sweeps, threads=1):
+    for _ in range(sweeps):
+        state = fastgibbs.step(state, threads)
+    return state
+
+
+def again(state, **options):
+    given = {"assignments": state.assignments, "link_counts": state.link_counts, "sweeps": state.sweeps}
+    return fastgibbs.init(*state[:4], state.seed, **given, **options)
+
+
+def assert_counts_follow_from_assignments(state):
+    for kept, rebuilt in zip(state.languages, again(state).languages, strict=True):
+        np.testing.assert_array_equal(kept.counts.table, rebuilt.counts.table)
+        np.testing.assert_array_equal(kept.counts.totals, rebuilt.counts.totals)
+    counts, words = fastgibbs.concept_counts(state), fastgibbs.topic_word_counts(state)
+    in_concepts = sum(
+        words[side][np.unique(state.concepts[:, side][state.concepts[:, side] >= 0])].sum(0) for side in (0, 1)
+    )
+    np.testing.assert_array_equal(counts.sum(axis=0), in_concepts)
+    assert counts.min() >= 0
+
+
+@given(
+    seed=st.integers(0, 1000),
+    documents=st.integers(1, 80),
+    longest=st.sampled_from([1, 3, 40]),
+    topics=st.sampled_from([1, 2, 16, 17, 70]),
+    shards=st.integers(1, 4),
+    exact=st.booleans(),
+    include=st.booleans(),
+)
+def test_counts_stay_true_to_the_assignments(seed, documents, longest, topics, shards, exact, include):
+    problem = random_problem(seed, documents, longest, include=include)
+    state = run(fastgibbs.init(*problem, topics, PRIORS, seed, exact=exact, shards=shards), 3, threads=2)
+    assert_counts_follow_from_assignments(state)
+    assert np.isfinite(fastgibbs.log_joint(state))
+
+
+@pytest.mark.slow
+def test_a_word_with_more_tokens_than_16_bits_hold_in_documents_the_length_of_a_book():
+    state = run(fastgibbs.init(*random_problem(3, documents=12, longest=90_000), 2, PRIORS), 4)
+    assert state.languages[0].counts.table.max() > 2**16
+    assert_counts_follow_from_assignments(state)
+
+
+def test_the_result_depends_on_the_seed_and_not_on_the_threads():
+    def result(seed, threads):
+        state = fastgibbs.init(*random_problem(0, documents=400), 20, PRIORS, seed, shards=4)
+        return np.concatenate(run(state, 10, threads).assignments)
+
+    np.testing.assert_array_equal(result(5, 1), result(5, 3))
+    assert (result(5, 1) != result(6, 1)).any()
+
+
+@pytest.mark.parametrize("stop", [3, 4])
+def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(stop):
+    state = run(fastgibbs.init(*random_problem(1, documents=200), 20, PRIORS, 2, shards=2), stop)
+    fastgibbs.log_joint(state)
+    resumed = run(again(state, shards=2), 5)
+    np.testing.assert_array_equal(np.concatenate(resumed.assignments), np.concatenate(run(state, 5).assignments))
+
+
+def fingerprint():
+    state = run(fastgibbs.init(*random_problem(4, documents=300), 40, PRIORS, 1, shards=2), 10)
+    return hash(tuple(np.concatenate(state.assignments).tolist()))
+
+
+@pytest.mark.slow
+def test_a_processor_without_avx_gives_the_same_result(tmp_path):
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", "import test_chain; print(test_chain.fingerprint())"]
+    printed = subprocess.run(command, cwd=Path(__file__).parent, env=plain, capture_output=True, text=True, check=True)
+    assert int(printed.stdout) == fingerprint()
+
+
+def test_the_log_joint_of_a_small_example():
+    one = np.array([0])
+    corpus = Corpus(np.array([0, 3]), np.array([0, 0, 1]), np.array([0, 1]), one, one, one, (2, 0), (4, 0))
+    assignments = fastgibbs.Assignments(np.array([0, 0, 1]), one)
+    state = fastgibbs.init(corpus, np.array([[0, -1], [1, -1]]), 2, Priors(0.5, 0.1, 0.2), assignments=assignments)
+    topics = lgamma(1) - lgamma(4) + log(0.5 * 1.5 * 0.5)
+    words = log(0.1 / 0.2 * 1.1 / 1.2 * 0.1 / 0.2)
+    assert fastgibbs.log_joint(state) == pytest.approx(topics + words + log(2 / 3) + log(1 / 4))
+
+
+def test_mixtures_are_the_mean_over_samples():
+    corpus, concepts = random_problem(2)
+    state, lengths = fastgibbs.init(corpus, concepts, 5, PRIORS), np.diff(corpus.topic_start)
+    sums, expected = DocumentCounts.empty(len(lengths)), np.zeros((len(lengths), 5))
+    for _ in range(4):
+        state = fastgibbs.step(state)
+        sums = sums.plus(state.corpus.topic_start, state.assignments.topic_of_token, 5)
+        np.add.at(expected, (np.repeat(np.arange(len(lengths)), lengths), state.assignments.topic_of_token), 1 / 4)
+    np.testing.assert_allclose(sums.mixtures(5).toarray() * lengths[:, None], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda corpus: {"topic_words": corpus.topic_words + 25}, "words are out of range"),
+        (lambda corpus: {"topic_start": corpus.topic_start[::-1]}, "document starts"),
+        (lambda corpus: {"community_of_document": corpus.community_of_document - 1}, "communities"),
+    ],
+)
+def test_arrays_that_would_take_a_kernel_out_of_bounds_are_refused(change, message):
+    corpus, concepts = random_problem(0)
+    with pytest.raises(ValueError, match=message):
+        fastgibbs.init(corpus._replace(**change(corpus)), concepts, 3, PRIORS)

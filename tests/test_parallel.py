@@ -1,0 +1,81 @@
+"""A real Dask scheduler and two worker processes, on loopback. One worker is killed in the middle of a job."""
+
+import os
+import shutil
+import signal
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from crossview.corpus import prepare
+from crossview.demo import synthetic_corpus
+from crossview.errors import InputError
+from crossview.evaluation import compare
+from crossview.parallel import Workers
+from crossview.storage import Run
+from crossview.training import train
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    """The workers start in a folder of their own, so the tests' relative paths mean nothing to them."""
+    for name in ("workers", "client"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "workers")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as started, distributed.Client(started) as client:
+        monkeypatch.chdir(tmp_path / "client")
+        yield client
+
+
+def with_a_worker_killed(client, function, *arguments, **options):
+    processes = client.run(os.getpid)
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(function, *arguments, scheduler=client.scheduler.address, **options)
+        while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
+            assert not result.done(), f"nothing ran on the cluster: {result.exception()}"
+            time.sleep(0.005)
+        os.kill(processes[busy[0]], signal.SIGKILL)
+        return result.result(timeout=600)
+
+
+@pytest.mark.slow
+def test_tagging_gives_the_local_result(cluster):
+    synthetic = synthetic_corpus(documents=1500)
+    options = {"dictionaries": synthetic.dictionary, "tagger": "builtin"}
+    prepare(synthetic.documents, "local", threads=1, **options)
+    with_a_worker_killed(cluster, prepare, synthetic.documents, "remote", **options)
+    assert Run("remote").record("prepare")["files"] == Run("local").record("prepare")["files"]
+
+
+@pytest.mark.slow
+def test_chains_give_the_local_result(cluster, prepared_demo):
+    local, remote = (Run(shutil.copytree(prepared_demo, name)) for name in ("local", "remote"))
+    train(local, topics=6, sweeps=100, chains=3)
+    with_a_worker_killed(cluster, train, remote, topics=6, sweeps=100, chains=3)
+    assert remote.record("train")["files"] == local.record("train")["files"]
+
+
+@pytest.mark.slow
+def test_a_comparison_gives_the_local_result(cluster, prepared_demo):
+    local, remote = (Run(shutil.copytree(prepared_demo, name)) for name in ("local", "remote"))
+    compare(local, topics=[3, 6], sweeps=30, threads=1)
+    with_a_worker_killed(cluster, compare, remote, topics=[3, 6], sweeps=30)
+    assert remote.table("comparison").equals(local.table("comparison"))
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_does_not_answer_is_named():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
+            list(Workers(scheduler=address).map(abs, [1]))
+
+
+def test_local_results_come_in_order():
+    assert list(Workers(2).map(abs, range(0, -20, -1))) == list(range(20))
