@@ -11,6 +11,7 @@ from crossview.cli.contrasts import check, contrasts
 from crossview.cli.demo import demo
 from crossview.cli.report import report
 from crossview.cli.stages import prepare, run, train
+from crossview.cli.validate import validate
 from crossview.errors import InputError
 
 app = typer.Typer(
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, prepare, train, contrasts, report, check, associations):
+for command in (demo, run, prepare, train, contrasts, report, check, validate, associations):
     app.command()(command)
 app.add_typer(behaviour, name="behaviour")
 

@@ -27,13 +27,13 @@ def topic_stability(model: Model) -> pd.DataFrame:
     """
     if len(model.chains) < 2:
         raise InputError("Stability compares chains: train with --chains 2 or more.")
-    overlap = _alignment(model)[1][1:]
+    overlaps = _alignment(model)[1][1:]
     return pd.DataFrame(
         {
             "topic": np.arange(model.topic_count),
-            "stability": overlap.mean(axis=0),
-            "lowest": overlap.min(axis=0),
-            "chains_agreeing": (overlap >= STABLE).sum(axis=0),
+            "stability": overlaps.mean(axis=0),
+            "lowest": overlaps.min(axis=0),
+            "chains_agreeing": (overlaps >= STABLE).sum(axis=0),
         }
     )
 
@@ -42,23 +42,27 @@ def pair_topics(first: csr_array, second: csr_array) -> tuple[NDArray[np.int64],
     """For each row of `first`, its counterpart in `second` and their overlap. Rows are topics' counts of words."""
     from scipy.optimize import linear_sum_assignment
 
-    first, second = _shares(first), _shares(second)
     # The Bhattacharyya coefficient ranks pairs much as the overlap does, and takes one sparse product for all.
-    _, counterpart = linear_sum_assignment((first.sqrt() @ second.sqrt().T).toarray(), maximize=True)
-    return counterpart, first.minimum(second[counterpart]).sum(axis=1).clip(max=1)
+    _, counterpart = linear_sum_assignment((_shares(first).sqrt() @ _shares(second).sqrt().T).toarray(), maximize=True)
+    return counterpart, overlap(first, second[counterpart])
+
+
+def overlap(first: csr_array, second: csr_array) -> NDArray[np.float64]:
+    """Row by row, the share of their probability that two tables of counts have in common."""
+    return _shares(first).minimum(_shares(second)).sum(axis=1).clip(max=1)
 
 
 def _alignment(model: Model) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     counterparts = np.tile(np.arange(model.topic_count), (len(model.chains), 1))
-    overlap = np.ones(counterparts.shape)
+    overlaps = np.ones(counterparts.shape)
     for index, chain in enumerate(model.chains[1:], start=1):
-        counterparts[index], overlap[index] = pair_topics(
-            topic_word_counts(model, model.reported), topic_word_counts(model, chain)
+        counterparts[index], overlaps[index] = pair_topics(
+            _topic_word_counts(model, model.reported), _topic_word_counts(model, chain)
         )
-    return counterparts, overlap
+    return counterparts, overlaps
 
 
-def topic_word_counts(model: Model, chain: Chain) -> csr_array:
+def _topic_word_counts(model: Model, chain: Chain) -> csr_array:
     """(topics, topic words) mean tokens. Unlike concepts, words mean the same in every chain of every variant."""
     rows = np.flatnonzero(model.corpus.tagged.words["kind"] == "topic")
     return csr_array(sum(chain.word_counts[1:], chain.word_counts[0])[rows].T)

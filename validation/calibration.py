@@ -1,0 +1,103 @@
+"""Check 3: simulation-based calibration.
+
+If the words come from the model, their true topics are one draw from the posterior. So the truth's rank among the
+sampler's draws is uniform, for any summary.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy import stats
+
+from crossview.models import NO_WORD, Design, simulate
+from crossview.validation.agreement import agreement
+from crossview.validation.results import FALSE_ALARM, Check, Measure, largest_error
+from crossview.validation.subject import Subject, seeds, topic_draws
+
+_DRAWS = 9
+_LINKS = [(0, 0), (0, 1), (1, 1), (2, 1), (2, 2), (3, 3), (4, 4)]
+# Real text is conditioned on holding no null, which a simulation of this size could never satisfy by chance. So the
+# null is kept as a word, number 7, which is as exact. One language has unmatched words and no nulls.
+_NULL = 7
+_WITH_NULLS = [*_LINKS, (5, _NULL), (6, _NULL), (_NULL, 5), (_NULL, 6)]
+
+
+class Scenario(NamedTuple):
+    design: Design
+    sweeps_between_draws: int
+
+
+def _design(
+    topics: int, concepts: list[tuple[int, int]], languages: list[int], lengths: list[tuple[int, int]], alpha: float
+) -> Design:
+    """Each community has 20 documents, whose two lengths go round `lengths`."""
+    communities = np.repeat(range(len(languages)), 20).tolist()
+    topic_lengths, perspective_lengths = np.resize(lengths, (len(communities), 2)).T.tolist()
+    vocabulary = (8, 8 * max(languages))
+    return Design(
+        topics,
+        concepts,
+        languages,
+        communities,
+        topic_lengths,
+        perspective_lengths,
+        vocabulary,
+        (6, 5),
+        alpha,
+        0.4,
+        0.5,
+    )
+
+
+SCENARIOS = {
+    "20 topics, relegated words": Scenario(_design(20, _LINKS, [0, 1, 0], [(6, 3), (3, 5), (9, 0), (2, 2)], 0.15), 12),
+    "hundreds of tokens in a topic": Scenario(_design(2, _WITH_NULLS, [0, 1], [(24, 12), (12, 20)], 0.5), 25),
+    "one language, short documents": Scenario(
+        _design(5, [(word, NO_WORD) for word in range(8)], [0, 0], [(1, 3), (1, 9), (2, 6), (3, 2), (2, 17)], 0.6), 15
+    ),
+}
+
+
+def check_calibration(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
+    corpora = 100 if quick else 800
+    figure, measures = Figure(figsize=(9, 5.6)), []
+    band = stats.binom.interval(0.99, corpora, 1 / (_DRAWS + 1))
+    for (case, scenario), row in zip(SCENARIOS.items(), figure.subfigures(len(SCENARIOS)), strict=True):
+        ranks = _ranks(subject, scenario, corpora, random)
+        measures.append(
+            largest_error(case, ((ranks.mean() - _DRAWS / 2) / (ranks.sem() + 1e-9)).to_numpy(), corpora - 1)
+        )
+        counts = np.array([np.bincount(ranks[name], minlength=_DRAWS + 1) for name in ranks])
+        limit = stats.chi2.isf(FALSE_ALARM / len(counts), _DRAWS)
+        measures.append(Measure(case, "largest χ² against even ranks", stats.chisquare(counts, axis=1)[0].max(), limit))
+
+        row.suptitle(case, x=0.01, horizontalalignment="left", fontweight="bold", fontsize=10)
+        for name, heights, axes in zip(ranks, counts, row.subplots(1, len(counts), sharey=True), strict=True):
+            axes.axhspan(*band, color="0.88", zorder=0)
+            axes.stairs(heights, fill=True, alpha=0.75)
+            axes.set_xticks([])
+            axes.set_xlabel(name.replace(" persp", "\npersp"), fontsize=9)
+    return Check(
+        "Calibration",
+        f"PyMC simulates {corpora} corpora for each case, and the sampler fits each from a random start. If it is "
+        f"right, the truth is as likely to fall at one rank as at another among {_DRAWS} of its draws. The errors are "
+        "those of the mean rank.",
+        measures,
+        figure,
+        "How often the truth fell at each rank. About 99 bars in 100 should end inside the grey band.",
+    )
+
+
+def _ranks(subject: Subject, scenario: Scenario, corpora: int, random: np.random.Generator) -> pd.DataFrame:
+    design, every = scenario
+    simulation_seed, *chain_seeds = seeds(random, 1 + corpora)
+    ranks = []
+    for (words, truth), seed in zip(simulate(design, corpora, simulation_seed), chain_seeds, strict=True):
+        draws = topic_draws(subject.start(design, words, seed), _DRAWS, every, warmup=4 * every)
+        summaries = agreement(design, words, np.vstack([np.concatenate(truth), draws]))
+        values = summaries.to_numpy() + 1e-12 * random.random(summaries.shape)  # Ties are broken at random.
+        ranks.append(dict(zip(summaries, (values[1:] < values[0]).sum(axis=0), strict=True)))
+    # In a rare corpus nearly all nouns are relegated, and no two are translations.
+    return pd.DataFrame(ranks).dropna().astype(int)
