@@ -32,7 +32,7 @@ class Detail:
         def within(least: int, value: float, most: int) -> int:
             return max(least, min(int(value), most))
 
-        communities = min(communities, within(2, size / 2500 / topics, 12))
+        communities = min(communities, within(2, size / 2500 / topics, 40))
         findings = min(findings, int(size / 4000))
         cards = topics * communities
         return cls(

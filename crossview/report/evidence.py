@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from crossview.corpus.tagged import TaggedCorpus
+from crossview.corpus import Corpus, TaggedCorpus, word_table
 from crossview.errors import InputError
 from crossview.training.model import Model
 
@@ -14,8 +15,9 @@ from crossview.training.model import Model
 NEIGHBOURS = (-2, -1, 1, 2)
 LONGEST_GAP = 20
 CONTEXT_CHARACTERS = 80
-# Enough to rank a word's nouns; it bounds the work on a large corpus.
-USES_SAMPLED = 500
+# Nouns are ranked from a sample of the uses, which bounds the work on a large corpus.
+USES_FOR_EACH_SIDE = 1000
+USES_IN_ALL = 600_000
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,10 @@ def find_evidence(model: Model, contrasts: pd.DataFrame, *, lines: int = 8, noun
     """
     tagged = model.corpus.tagged
     sides = _sides(model, contrasts)
-    uses = _counted_uses(model, sides)
+    uses = _counted_uses(model, sides, max(lines, 50, min(USES_FOR_EACH_SIDE, USES_IN_ALL // max(len(sides), 1))))
     return Evidence(
         lines=_label(tagged, sides, _concordance(model, uses, lines)),
-        nouns=_label(tagged, sides, _nouns_nearby(tagged, uses, nouns)),
+        nouns=_label(tagged, sides, _nouns_nearby(model.corpus, uses, nouns)),
     )
 
 
@@ -80,17 +82,22 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
     return sides
 
 
-def _counted_uses(model: Model, sides: pd.DataFrame) -> pd.DataFrame:
-    """`side, token, document` of the counted tokens, in random order within a side."""
-    tagged, chain = model.corpus.tagged, model.reported
-    wanted = np.zeros(len(tagged.words), dtype=bool)
-    wanted[[row for rows in sides["words"] for row in rows]] = True
-    tokens = np.flatnonzero(wanted[tagged.word_of_token])
-    documents = np.searchsorted(tagged.document_start, tokens, side="right") - 1
-    modelled = model.corpus.document_is_modelled[documents]
-    tokens, documents = tokens[modelled], documents[modelled]
-    keys = tagged.community_of_document[documents].astype(np.int64) * len(wanted) + tagged.word_of_token[tokens]
-    places = pd.Series(keys).groupby(keys).indices
+def _index_tokens(corpus: Corpus, rows: list[int]) -> csr_array:
+    """Row w lists the tokens of word w in the modelled documents, as columns, with their documents as values."""
+    tagged = corpus.tagged
+    wanted = np.isin(np.arange(len(tagged.words)), rows)
+    lengths = np.diff(tagged.document_start)
+    tokens = np.flatnonzero(wanted[tagged.word_of_token] & np.repeat(corpus.document_is_modelled, lengths))
+    documents = (np.searchsorted(tagged.document_start, tokens, side="right") - 1).astype(np.int32)
+    return csr_array((documents, (tagged.word_of_token[tokens], tokens)), shape=(len(wanted), lengths.sum()))
+
+
+def _counted_uses(model: Model, sides: pd.DataFrame, sampled: int) -> pd.DataFrame:
+    """`side, token, document` of up to `sampled` of each side's counted tokens, in random order."""
+    chain, community_of_document = model.reported, model.corpus.tagged.community_of_document
+    index = _index_tokens(model.corpus, [row for rows in sides["words"] for row in rows])
+    tokens, documents, start = index.indices, index.data, index.indptr
+    community_of_use = community_of_document[documents]
 
     random = np.random.default_rng(0)
     nothing = np.empty(0, dtype=np.int64)
@@ -99,22 +106,23 @@ def _counted_uses(model: Model, sides: pd.DataFrame) -> pd.DataFrame:
     for topic, group in sides.groupby("topic"):
         membership = mixtures[:, [topic]].toarray().ravel()
         for side, _, community, words, count, as_sampled, anywhere in group.itertuples():
-            uses = np.concatenate([nothing, *(places.get(community * len(wanted) + row, nothing) for row in words)])
-            if anywhere:
-                chosen[side] = random.choice(uses, min(len(uses), USES_SAMPLED), replace=False)
-                continue
-            uses = uses[chain.topic_of_token[tokens[uses]] == topic] if as_sampled else uses
-            weight = membership[documents[uses]]
-            count = min(count, np.count_nonzero(weight))
-            if count:
-                chosen[side] = random.permutation(uses[np.argpartition(-weight, count - 1)[:count]])[:USES_SAMPLED]
+            own = (start[w] + np.flatnonzero(community_of_use[start[w] : start[w + 1]] == community) for w in words)
+            uses = np.concatenate([nothing, *own])
+            if as_sampled:
+                uses = uses[chain.topic_of_token[tokens[uses]] == topic]
+            if not anywhere:
+                weight = membership[documents[uses]]
+                uses, weight = uses[weight > 0], weight[weight > 0]
+                uses = uses[np.argpartition(-weight, count)[:count]] if count < len(uses) else uses
+            chosen[side] = random.choice(uses, min(len(uses), sampled), replace=False)
     uses = np.concatenate([nothing, *chosen])
     side_of_use = np.repeat(np.arange(len(sides)), [len(part) for part in chosen])
     return pd.DataFrame({"side": side_of_use, "token": tokens[uses], "document": documents[uses]})
 
 
-def _nouns_nearby(tagged: TaggedCorpus, uses: pd.DataFrame, limit: int) -> pd.DataFrame:
+def _nouns_nearby(corpus: Corpus, uses: pd.DataFrame, limit: int) -> pd.DataFrame:
     """Rank nouns by local mutual information, counting documents so that one repetitive text cannot lead."""
+    tagged = corpus.tagged
     side, token, document = (uses[column].to_numpy() for column in ("side", "token", "document"))
     is_noun = (tagged.words["kind"] == "topic").to_numpy()
     found = []
@@ -131,7 +139,7 @@ def _nouns_nearby(tagged: TaggedCorpus, uses: pd.DataFrame, limit: int) -> pd.Da
     pairs, documents = np.unique(pd.concat(found).drop_duplicates()["pair"], return_counts=True)
     side, word = np.divmod(pairs, len(is_noun))
 
-    frequency = pd.Series(np.bincount(tagged.word_of_token, minlength=len(is_noun)) * is_noun)
+    frequency = word_table(corpus)["tokens"] * is_noun
     chance = (frequency / frequency.groupby(tagged.words["language"].to_numpy()).transform("sum")).to_numpy()
     score = documents * np.log(documents / (np.bincount(side, documents)[side] * chance[word]))
     ranked = pd.DataFrame({"side": side, "word": word, "documents": documents, "score": score})

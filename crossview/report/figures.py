@@ -23,7 +23,7 @@ def _draw(template: str, **context: Any) -> Markup:
     return Markup(_NOT_XML.sub("", render_page("crossview.report", template, shorten=shorten, **context)))
 
 
-def plot_reach(rows: Sequence[Mapping[str, Any]]) -> int:
+def _reach(rows: Sequence[Mapping[str, Any]]) -> int:
     """The log2 ratio at the end of an axis. It is even, so that the tick half-way is a whole ratio too."""
     return min(6, 2 * math.ceil((max((row["log2_ratio"] or 0 for row in rows), default=0) + 0.5) / 2))
 
@@ -38,7 +38,7 @@ def contrasts_figure(
         return -1 if two_sided and row["community"] == 0 else 1
 
     drawn = sorted(rows[:CONTRASTS_DRAWN], key=lambda row: (row["section"] != "topic", sign(row) * row["log2_ratio"]))
-    reach = plot_reach(drawn)
+    reach = _reach(drawn)
     start = -reach if two_sided else -reach / 4
 
     def place(log2: float) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from crossview.corpus import word_table
 from crossview.training.model import Model
 
 # A translation's uses in other topics count this much, so they decide only when the topic itself is silent.
@@ -10,12 +11,12 @@ _ELSEWHERE = 0.01
 
 
 class Glossary:
-    """Chooses by topic: *rise* is *subir* in the economy, though its commonest translation is *salir*."""
+    """Chooses by topic: in one on the economy, *tipo* is *rate* and not *type*."""
 
     def __init__(self, model: Model) -> None:
         tagged, pairs = model.corpus.tagged, model.corpus.translations
         own, other = (np.concatenate([pairs[a], pairs[b]]) for a, b in (("first", "second"), ("second", "first")))
-        tokens = np.bincount(tagged.word_of_token, minlength=len(tagged.words))
+        tokens = word_table(model.corpus)["tokens"].to_numpy()
         self._language = {community.name: community.language for community in tagged.communities}
         self._counts = sum(model.reported.word_counts[1:], model.reported.word_counts[0]) if len(pairs) else None
         self._candidates = (

@@ -1,5 +1,6 @@
 """Put the report together."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -79,6 +80,7 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
         data=data,
         title=listing(titles) if len(titles) <= COMMUNITIES_IN_TITLE else f"{len(titles)} communities",
         named_in_title=COMMUNITIES_IN_TITLE,
+        all_pairs=math.comb(len(communities), 2),
         synthetic=run.has("demo"),
         languages=len(tagged.languages),
         summary=contrasts.summary,

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crossview.contrasts.result import Contrasts
 from crossview.corpus.tagged import TaggedCorpus
@@ -14,6 +15,7 @@ from crossview.report.glossary import Glossary
 from crossview.report.wording import listing, shorten
 from crossview.training.model import Model
 
+FEW_COMMUNITIES = 6
 NOUNS_IN_LINE = 8
 OPENING_CHARACTERS = 240
 # A short document can fall wholly in one topic by luck, so its share is discounted as if by this many other tokens.
@@ -31,10 +33,9 @@ def describe_topics(model: Model, detail: Detail, glossary: Glossary) -> list[di
         (topic, community): {"community": community, "share": round(float(shares[topic, community]), 4)}
         | {"nouns": [], "words": [], "documents": [], "untranslated": []}
         for topic in range(model.topic_count)
-        for community in sorted(np.argsort(-shares[topic], kind="stable")[: detail.communities].tolist())
+        for community in _shown_communities(shares[topic], detail.communities)
     }
     _add_words(sides, model, detail.words, glossary)
-    _add_documents(sides, model, detail.documents)
     stability = topic_stability(model)["stability"].round(3).tolist() if len(model.chains) > 1 else None
     # Entropy, scaled so that 1 is an equal share for every community and 0 is one community alone.
     balance = -(shares * np.log(np.maximum(shares, 1e-12))).sum(axis=1) / np.log(max(2, len(communities)))
@@ -50,9 +51,16 @@ def describe_topics(model: Model, detail: Detail, glossary: Glossary) -> list[di
     ]
     for (topic, _), side in sides.items():
         topics[topic]["sides"].append(side)
+    _add_documents(topics, model, detail.documents)
     for described in topics:
         described["lines"] = _noun_lines(described["sides"], model.corpus.tagged) or [described["label"]]
     return topics
+
+
+def _shown_communities(shares: NDArray[np.float64], limit: int) -> list[int]:
+    """Those that use a topic most. A few keep their places from topic to topic; of many, the largest come first."""
+    largest = np.argsort(-shares, kind="stable")[:limit].tolist()
+    return sorted(largest) if len(shares) <= FEW_COMMUNITIES else largest
 
 
 def _noun_lines(sides: list[dict[str, Any]], tagged: TaggedCorpus) -> list[str]:
@@ -74,23 +82,23 @@ def _add_words(sides: Sides, model: Model, limit: int, glossary: Glossary) -> No
             side["nouns" if kind == "topic" else "words"].append([word, pos, gloss, float(f"{probability:.3g}")])
 
 
-def _add_documents(sides: Sides, model: Model, limit: int) -> None:
+def _add_documents(topics: list[dict[str, Any]], model: Model, limit: int) -> None:
     if not limit:
         return
     tagged, mixtures = model.corpus.tagged, model.reported.mixtures.tocsc()
     lengths = np.diff(tagged.document_start)
     trust = (lengths / (lengths + _DOUBT_TOKENS)).astype(np.float32)
-    for (topic, community), side in sides.items():
-        cells = slice(*mixtures.indptr[topic : topic + 2])
-        documents, shares = mixtures.indices[cells], mixtures.data[cells]
-        own = np.flatnonzero((shares >= _LEAST_TYPICAL_SHARE) & (tagged.community_of_document[documents] == community))
-        score = shares[own] * trust[documents[own]]
-        for _ in range(min(limit, len(own))):
-            best = score.argmax()
-            score[best], document = -1, int(documents[own[best]])
-            opening = cut_line(tagged.texts[document].as_py(), 0, 0, OPENING_CHARACTERS)[2].strip()
-            name = shorten(tagged.documents["id"].iat[document], 120)
-            side["documents"].append([name, opening, round(float(shares[own[best]]), 3)])
+    for number, topic in enumerate(topics):
+        cells = slice(*mixtures.indptr[number : number + 2])
+        typical = mixtures.data[cells] >= _LEAST_TYPICAL_SHARE
+        documents, shares = mixtures.indices[cells][typical], mixtures.data[cells][typical]
+        for side in topic["sides"][:FEW_COMMUNITIES]:
+            own = np.flatnonzero(tagged.community_of_document[documents] == side["community"])
+            for place in own[np.argsort(-shares[own] * trust[documents[own]])[:limit]]:
+                document = int(documents[place])
+                opening = cut_line(tagged.texts[document].as_py(), 0, 0, OPENING_CHARACTERS)[2].strip()
+                name = shorten(tagged.documents["id"].iat[document], 120)
+                side["documents"].append([name, opening, round(float(shares[place]), 3)])
 
 
 def add_test_results(

@@ -1,7 +1,7 @@
 """What the report calls communities, words and kinds of contrast."""
 
 from collections.abc import Iterable, Mapping
-from itertools import cycle
+from itertools import repeat
 from typing import Any
 
 from crossview.corpus.tagged import TaggedCorpus
@@ -51,7 +51,9 @@ def describe_communities(tagged: TaggedCorpus) -> list[dict[str, str]]:
     """A community that is named by its language's code, as in `en=news.csv`, gets the language's name as its title."""
     names = {community.name for community in tagged.communities}
     described = []
-    for community, colour in zip(tagged.communities, cycle(COLOURS)):
+    # Colours that repeat would mislead, so many communities share one.
+    colours = COLOURS if len(names) <= len(COLOURS) else repeat(COLOURS[0])
+    for community, colour in zip(tagged.communities, colours, strict=False):
         language = language_name(community.language)
         title = language if community.name == community.language and language not in names else community.name
         described.append(

@@ -2,11 +2,12 @@
 
 import pytest
 from defusedxml import ElementTree
+from playwright.sync_api import expect
 
 from crossview.contrasts import load_contrasts
 from crossview.storage import read_csv
 
-expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
@@ -62,6 +63,7 @@ def test_a_finding_shows_both_communities_lines_on_the_right_side_of_the_plot(vi
         assert row.locator("mark").all_inner_texts() == [word] * 8 + [other] * 8
         dot, zero = (row.locator(part).bounding_box()["x"] for part in (".estimate", ".zero"))
         assert (dot - zero) * side > 20
+        expect(row.locator(".estimate")).not_to_have_css("background-color", "rgb(255, 255, 255)")
     expect(page.locator("#topic-view .comparisons")).to_contain_text("prefers")
     expect(page.get_by_role("heading", name="Your word groups")).to_be_visible()
 
@@ -136,7 +138,7 @@ def test_any_pair_of_many_communities_can_be_chosen(visit, three_communities):
 def test_a_run_without_findings_says_so(visit, alike):
     page = visit(alike, "topic/99")
     expect(page.get_by_role("heading", name="No findings")).to_be_visible()
-    tests = len(load_contrasts(alike).table.query("topic == 0"))
+    tests = len(load_contrasts(alike).table.query("topic == 0 and scope == 'topic'"))
     visit(alike, "topic/0")
     expect(page.locator("#topic-view")).to_contain_text(f"No findings among {tests} tests")
     assert page.locator("details.contrast:not(.unproven)").count() == 0

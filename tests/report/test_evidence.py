@@ -51,7 +51,9 @@ def model():
         offset_of_token=offset.astype(np.int32),
         length_of_token=length.astype(np.uint8),
     )
-    corpus = Corpus(tagged, np.ones(6, bool), np.ones(len(texts), bool), None, None, None)
+    corpus = Corpus(
+        tagged, np.ones(6, bool), np.ones(len(texts), bool), pd.DataFrame(columns=["first", "second"]), None, None
+    )
     mixtures = csr_array(np.column_stack([share, 1 - np.array(share)]))
     # In the last sample, only documents 2 and 5 have tokens in topic 0.
     topics = np.where(np.isin(document, [2, 5]), 0, 1).astype(np.int16)

@@ -9,10 +9,12 @@ from typer.testing import CliRunner
 
 from crossview.cli import app
 from crossview.contrasts import contrasts, load_contrasts
+from crossview.corpus import prepare
 from crossview.errors import InputError
 from crossview.report import report
 from crossview.report.page import build_page
 from crossview.storage import Run
+from crossview.training import train
 
 
 def test_the_page_holds_the_findings_and_topics_of_the_csv_files(bilingual, page_data):
@@ -82,6 +84,21 @@ def test_a_folder_that_is_no_run_is_refused_and_left_alone(tmp_path):
     with pytest.raises(InputError, match="not a crossview run"):
         report(tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("topics", [1, 20])
+def test_a_few_documents_with_nothing_to_test_still_get_a_report(tmp_path, topics):
+    def community(*nouns):
+        return pd.DataFrame({"topic_words": [[noun] * 3 for noun in nouns], "perspective_words": [["go"]] * len(nouns)})
+
+    sources = {"en": community("cat", "dog"), "es": community("gato", "perro"), "mute:es": community("x")}
+    prepare(sources, tmp_path, no_links=True, stop_words=["x"], max_share=1, threads=1)
+    train(tmp_path, topics=topics, sweeps=1, threads=1)
+    contrasts(tmp_path, threads=1)
+    html = report(tmp_path).read_text(encoding="utf-8")
+    assert "No word is common enough in any shared topic" in html
+    assert "No dictionary was given" in html
+    assert "Not settled" in html
 
 
 def many_findings(run, count, topics):

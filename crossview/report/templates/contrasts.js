@@ -19,11 +19,11 @@ function axisFor(rows) {
 function whisker(row, axis) {
   const sign = twoSided && row.community === 0 ? -1 : 1;
   const [from, to] = [row.log2_low, row.log2_high].map((end) => axis.place(sign * end)).sort((a, b) => a - b);
-  const beyond = row.log2_ratio > axis.reach ? (sign < 0 ? ".before" : ".after") : "";
+  const beyond = (log2) => log2 > axis.reach ? (sign < 0 ? ".before" : ".after") : "";
   return el("span.track", { ariaHidden: "true" },
     axis.ticks.map((tick) => el(tick ? "i.tick" : "i.tick.zero", { style: `left: ${axis.place(tick)}%` })),
-    row.log2_low !== null && el("i.interval", { style: `left: ${from}%; width: ${to - from}%` }),
-    el(`i.estimate${beyond}`, { style: `left: ${axis.place(sign * row.log2_ratio)}%` }));
+    row.log2_low !== null && el(`i.interval${beyond(row.log2_high)}`, { style: `left: ${from}%; width: ${to - from}%` }),
+    el(`i.estimate${beyond(row.log2_ratio)}`, { style: `left: ${axis.place(sign * row.log2_ratio)}%` }));
 }
 
 function plotHeading(axis) {

@@ -15,10 +15,10 @@ function communityCard({ community, share, nouns, words }) {
 
 function topicWords(topic) {
   const cards = el("div.columns.short", {}, topic.sides.map(communityCard));
-  const toggle = button("Show more words", () => {
-    toggle.textContent = cards.classList.toggle("short") ? "Show more words" : "Show fewer words";
-  });
-  toggle.hidden = topic.sides.every((side) => Math.max(side.nouns.length, side.words.length) <= 10);
+  const crowded = cards.classList.toggle("crowded", topic.sides.length > 6);
+  const label = crowded ? "Show more communities and words" : "Show more words";
+  const toggle = button(label, () => { toggle.textContent = cards.classList.toggle("short") ? label : "Show fewer"; });
+  toggle.hidden = !crowded && topic.sides.every((side) => Math.max(side.nouns.length, side.words.length) <= 10);
   const omitted = communities.length - topic.sides.length;
   return [cards, toggle, omitted > 0 && el("span.muted", {}, ` The other ${omitted} use this topic less; their words are in topics.csv.`)];
 }
