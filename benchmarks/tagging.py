@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from crossview.tagging import choose_tagger, tag_batch
 
 NEWS = Path(__file__).parents[2] / "shared" / "data" / "news"
-SPACY_DOCUMENTS = 100
+SPACY_DOCUMENTS = 60
 
 
 def words_a_second(tag, texts):
@@ -42,7 +42,11 @@ def peers(language, texts):
     """Each peer's name, function and texts."""
     for config in Path(os.environ.get("CROSSVIEW_TEST_PIPELINES", "pipelines")).rglob(f"{language}_*/config.cfg"):
         nlp = spacy.load(config.parent, exclude=["parser", "ner", "senter"])
-        yield f"spaCy {config.parent.name}", lambda texts, nlp=nlp: list(nlp.pipe(texts)), texts[:SPACY_DOCUMENTS]
+        yield (
+            f"spaCy {config.parent.name}",
+            lambda texts, nlp=nlp: list(nlp.pipe(texts, batch_size=8)),
+            texts[:SPACY_DOCUMENTS],
+        )
     if language == "ru":
         parse = lru_cache(maxsize=None)(pymorphy3.MorphAnalyzer().parse)
         yield "pymorphy3, cached (no context)", partial(each_token, parse), texts

@@ -7,12 +7,15 @@ standard, so the copulas and modals that crossview drops on purpose count as mis
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from crossview.dictionaries import read_dictionaries
 from crossview.reading.conllu import read_conllu
 from crossview.tagging import choose_tagger, tag_batch
+from crossview.tagging.other_languages import pack_parts_of_speech
 
 TREEBANKS = Path(__file__).parents[3] / "shared" / "data" / "conllu"
 TEST = {language: f"{language}_pud-ud-test" for language in ("en", "es", "ru")}
@@ -53,16 +56,26 @@ def scores(gold, found):
     return [*figures, np.mean([gold[place] == found[place] for place in same_tag])]
 
 
+def without_lexicon():
+    """Spanish tagged as the other languages are, to show what they can expect."""
+    pairs = read_dictionaries(sorted((TREEBANKS.parent / "dict-wiktionary").glob("*es-*.txt.gz")), ("en", "es"))
+    return replace(
+        choose_tagger("builtin", ["es"]), parts_of_speech={"es": pack_parts_of_speech(pairs, ("en", "es"), "es")}
+    )
+
+
 def main(arguments):
     pipelines = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
     print("| Treebank | Tagger |", " | ".join(CLASSES), "| Lemmas |\n|---|---|" + "--:|" * (len(CLASSES) + 1))
     for language, treebank in (DEVELOPMENT if "--development" in arguments else TEST).items():
-        taggers = [choose_tagger("builtin", [language])]
+        taggers = {"builtin": choose_tagger("builtin", [language])}
         if language in pipelines:
-            taggers.append(choose_tagger("spacy", [language], {language: pipelines[language]}))
-        for tagger in taggers:
+            tagger = choose_tagger("spacy", [language], {language: pipelines[language]})
+            taggers[tagger.description["languages"][language]["pipeline"]] = tagger
+        if language == "es":
+            taggers["dictionary only"] = without_lexicon()
+        for name, tagger in taggers.items():
             figures = scores(*compare(tagger, language, treebank)[1:])
-            name = tagger.description["languages"][language].get("pipeline", "builtin")
             print(f"| {treebank} | {name} |", " | ".join(f"{figure:.3f}" for figure in figures), "|")
 
 

@@ -24,7 +24,7 @@ _PLAIN_STATES = {
     "GRND": "VERB.ger",
     "PRTS": "VERB.short",
     "ADJS": "ADJ.short",
-    "COMP": "ADV",
+    "COMP": "ADJ.short",
     "ADVB": "ADV",
     "PRED": "ADV",
     "NUMR": "NUM",
@@ -80,6 +80,8 @@ class RussianLexicon:
     def look_up(self, word: str) -> Entry:
         if word in self._fixed:
             return Entry(self._fixed[word], self._fixed[word], 0.01)
+        if not word.strip("ivx"):  # centuries and monarchs
+            return Entry([Reading("NUM", 1.0, word)], [Reading("NUM", 1.0, word)], 0.01)
         if not "а" <= word[-1:] <= "я" or len(word) > LONGEST_WORD:
             return Entry([Reading("X" if any(map(str.isalpha, word)) else "PUNCT", 1.0, word)], [], 0.9)
         common: list[Reading] = []
@@ -90,7 +92,11 @@ class RussianLexicon:
             lemma = word if state == "ADV" else normal_form.replace("ё", "е")
             # The dictionary's scores come from a small corpus, so they are softened, and none is zero.
             probability = (score + 0.002) ** 0.7 * weight * (0.05 if lemma in _RARE_LEMMAS else 1)
+            if lemma == "данный":
+                state = state.replace("DET", "ADJ")
             (names if is_name else common).append(Reading(state, probability, _HEADWORDS.get(lemma, lemma)))
+            if str(tag).startswith("COMP"):  # быстрее: faster, or more quickly
+                common.append(Reading("ADV", probability, word))
         methods = parses[0][4]
         if len(methods) > 1 or not isinstance(methods[0][0], DictionaryAnalyzer):
             return Entry(common or names, _guess_name(word, common, names), 0.8)

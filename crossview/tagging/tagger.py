@@ -109,7 +109,7 @@ def _engine(tagger: Tagger, language: str) -> Engine:
         from crossview.tagging.pipelines import tag_with_pipeline
 
         return partial(tag_with_pipeline, tagger.pipelines[language])
-    if language in OWN_LANGUAGES:
+    if language not in tagger.parts_of_speech:
         from crossview.tagging.builtin import load_builtin
 
         return load_builtin(language)
