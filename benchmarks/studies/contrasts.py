@@ -1,6 +1,6 @@
 """False findings and power of the contrast tests on real text. Every split is trained afresh.
 
-    python benchmarks/studies/contrasts.py splits RUN en [--thin] [--share 0.2] [--test paper]
+    python benchmarks/studies/contrasts.py splits RUN en [--share 0.2] [--test paper]
     python benchmarks/studies/contrasts.py power RUN          # RUN holds English news, as the community `en`
 
 RUN is a prepared run. Each study prints a Markdown table.
@@ -49,14 +49,19 @@ def tokens_of(corpus):
     return np.repeat(np.arange(len(lengths)), lengths), corpus.tagged.word_of_token
 
 
-def thinned(corpus, rng):
-    """Each perspective word keeps between a quarter and all of its tokens on a side of its own, in every topic."""
+def thinned(model, rng):
+    """Each perspective word keeps between a quarter and all of its tokens on a side of its own, in every topic.
+
+    The model is not trained again: the test's mixtures come from the topic words, which stay as they are.
+    """
+    corpus, chain = model.corpus, model.reported
     words, (document, word) = corpus.tagged.words, tokens_of(corpus)
     kept = np.ones((2, len(words)))
     kept[rng.integers(2, size=len(words)), np.arange(len(words))] = rng.uniform(0.25, 1, len(words))
     kept[:, words["kind"] == "topic"] = 1
     keep = rng.random(len(word)) < kept[corpus.tagged.community_of_document[document], word]
-    return with_tokens(corpus, document[keep], word[keep])
+    chain = replace(chain, topic_of_token=chain.topic_of_token[keep])
+    return replace(model, corpus=with_tokens(corpus, document[keep], word[keep]), chains=(chain,))
 
 
 def trained_split(corpus, options, split, change):
@@ -68,17 +73,24 @@ def trained_split(corpus, options, split, change):
 
 
 def study_splits(corpus, options):
-    change = thinned if options.thin else lambda halves, rng: halves
-    models = (trained_split(corpus, options, split, change) for split in range(options.splits))
-    check = summarise_splits(options.community, [find_contrasts(model, test=options.test) for model in models])
+    results = {"plain": [], "thinned": []} if options.test == "documents" else {"plain": []}
+    for split in range(options.splits):
+        model = trained_split(corpus, options, split, lambda halves, rng: halves)
+        for words, found in results.items():
+            tested = model if words == "plain" else thinned(model, np.random.default_rng(split))
+            found.append(find_contrasts(tested, test=options.test))
+    return pd.DataFrame(false_findings(words, summarise_splits(options.community, results[words])) for words in results)
+
+
+def false_findings(words, check):
     found = check.splits["topic_findings"] + check.splits["overall_findings"]
-    row = {
+    return {
+        "words": words,
         "tests a split": round(check.splits["tests"].mean()),
         "splits with a finding": f"{(found > 0).sum()} of {len(found)}",
         "with a topic finding": (check.splits["topic_findings"] > 0).sum(),
         "findings in all": found.sum(),
-    }
-    return pd.DataFrame([row | {f"{name} < 0.05": f"{share:.1%}" for name, share in check.small_p_shares().items()}])
+    } | {f"{name} < 0.05": f"{share:.1%}" for name, share in check.small_p_shares().items()}
 
 
 def plant(corpus, rng, kind, tokens, planted):
@@ -150,10 +162,9 @@ def main():
     parser.add_argument("community", nargs="?", default="en")
     parser.add_argument("--splits", type=int, help="by default 20; for power, 5 for each design")
     parser.add_argument("--share", type=float, default=0.5)
-    parser.add_argument("--thin", action="store_true")
     parser.add_argument("--test", default="documents")
     parser.add_argument("--topics", type=int, default=30)
-    parser.add_argument("--sweeps", type=int, default=200)
+    parser.add_argument("--sweeps", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     options.splits = options.splits or (20 if options.study == "splits" else 5)

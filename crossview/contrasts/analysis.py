@@ -14,6 +14,7 @@ from crossview.contrasts.comparison import Comparison
 from crossview.contrasts.findings import benjamini_hochberg, classify, in_reading_order, withdraw_contradictions
 from crossview.contrasts.groups import Groups, compare_groups, group_terms, read_groups
 from crossview.contrasts.methods import describe_methods
+from crossview.contrasts.mixtures import topic_word_likelihood, topic_word_mixtures
 from crossview.contrasts.paper_test import paired_terms
 from crossview.contrasts.regression import Regression
 from crossview.contrasts.result import CONTRAST_COLUMNS, FINDING_LEVEL, NO_COUNTERPART_COLUMNS, Contrasts, check_test
@@ -51,6 +52,7 @@ def find_contrasts(
         >>> result.findings.query("kind == 'topic'")
     """
     check_test(test)
+    cores = Workers(threads).cores
     corpus, words = model.corpus, model.corpus.tagged.words
     chosen = choose_pairs(corpus, pairs)
     listed = None if groups is None else read_groups(groups, corpus)
@@ -67,14 +69,16 @@ def find_contrasts(
     terms = {pair: terms_of(pair) for pair in chosen}
 
     def comparisons(chain: Chain) -> Iterator[Comparison]:
-        sides = dict(zip(samples, pool.map(lambda g: Regression(samples[g], chain.mixtures), samples), strict=True))
+        likelihood = topic_word_likelihood(model, chain, cores)
+        mixtures = [topic_word_mixtures(model, likelihood, sample.documents, pool) for sample in samples.values()]
+        sides = dict(zip(samples, pool.map(Regression, samples.values(), mixtures), strict=True))
         for first, second in chosen:
             yield Comparison(chain, (sides[first], sides[second]), words, terms[first, second][0], test)
             advance(1)
 
     with (
         threadpool_limits(1),
-        ThreadPoolExecutor(Workers(threads).cores) as pool,
+        ThreadPoolExecutor(cores) as pool,
         progress_bar("Testing contrasts", len(model.chains) * len(chosen)) as advance,
     ):
         tables, one_sided = _test_reported(comparisons(model.reported), terms.values(), pool)

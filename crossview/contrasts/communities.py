@@ -39,7 +39,7 @@ class Sample:
 
 
 def read_samples(corpus: Corpus, communities: set[int]) -> dict[int, Sample]:
-    """Count the perspective words of these communities in the whole tagged text, so that no cut-off makes a contrast."""
+    """Count these communities' perspective words in the whole tagged text, so that no cut-off makes a contrast."""
     tagged = corpus.tagged
     kept = (tagged.words["kind"] == "perspective").to_numpy()[tagged.word_of_token]
     start = np.searchsorted(np.flatnonzero(kept), tagged.document_start)

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from crossview.contrasts.corpus_wide import corpus_wide_test
 from crossview.contrasts.effects import effect_sizes
-from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, Null, tally_scores
-from crossview.contrasts.regression import Regression, as_rows
+from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, Null, as_rows, tally_scores
+from crossview.contrasts.regression import Regression
 from crossview.contrasts.tails import normal_deviate, two_sided
 from crossview.contrasts.terms import MIN_TOKENS, Terms
 

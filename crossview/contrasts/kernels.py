@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 RATE, INTERACTION = 0, 1
 # Scores are tallied by sign and by octave. The octaves end at 2 ** TOP_OCTAVE Poisson standard errors.
 OCTAVES, TOP_OCTAVE = 10, 3
+INFERENCE_PASSES = 6
+# A document's topics are left out if they have less than this part of the share of its main one.
+MIN_TOPIC_SHARE = 0.03
 
 
 class Rows(NamedTuple):
@@ -17,6 +21,12 @@ class Rows(NamedTuple):
     start: NDArray[np.int64]
     column: NDArray[np.int32]
     value: NDArray[np.float32]
+
+
+def as_rows(matrix: csr_array) -> Rows:
+    """One set of types for every caller, so that each kernel is compiled once."""
+    columns, values = matrix.indices.astype(np.int32, copy=False), matrix.data.astype(np.float32, copy=False)
+    return Rows(matrix.indptr.astype(np.int64), columns, values)
 
 
 class Design(NamedTuple):
@@ -57,6 +67,52 @@ class Null(NamedTuple):
     excess: NDArray[np.float64]
     level: NDArray[np.float64]
     scale: NDArray[np.float64]
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def infer_mixtures(
+    document_start: NDArray[np.int64],
+    words: NDArray[np.int32],
+    likelihood: Rows,
+    alpha: np.float32,
+    beliefs: NDArray[np.float32],
+    in_topic: NDArray[np.float32],
+    shares: Rows,
+) -> None:
+    """Fill `shares` by zero-order collapsed variational inference. A word with no likelihood is passed over.
+
+    `beliefs` holds each token's distribution over its word's topics, and `in_topic` their sum.
+    """
+    start, topic, probability = likelihood
+    end = 0
+    for document in range(len(document_start) - 1):
+        for repeat in range(INFERENCE_PASSES):
+            first = 0
+            for token in range(document_start[document], document_start[document + 1]):
+                row, size = start[words[token]], start[words[token] + 1] - start[words[token]]
+                total = np.float32(0)
+                for i in range(size):
+                    k, belief = np.uint64(topic[np.uint64(row + i)]), np.uint64(first + i)
+                    in_topic[k] = max(in_topic[k] - (beliefs[belief] if repeat else np.float32(0)), np.float32(0))
+                    # In the first pass each token speaks alone, so that the opening words do not decide.
+                    beliefs[belief] = probability[np.uint64(row + i)] * (alpha + in_topic[k] if repeat else alpha)
+                    total += beliefs[belief]
+                for i in range(size):
+                    beliefs[np.uint64(first + i)] /= total
+                    in_topic[np.uint64(topic[np.uint64(row + i)])] += beliefs[np.uint64(first + i)]
+                first += size
+        most, kept = np.float32(0), np.float32(0)
+        for tokens in in_topic:
+            most = max(most, tokens)
+        for k in range(len(in_topic)):
+            if in_topic[k] > MIN_TOPIC_SHARE * most:
+                shares.column[end], shares.value[end] = k, in_topic[k]
+                kept += in_topic[k]
+                end += 1
+            in_topic[k] = 0
+        for i in range(shares.start[document], end):
+            shares.value[i] /= kept
+        shares.start[document + 1] = end
 
 
 @njit(cache=True, nogil=True)

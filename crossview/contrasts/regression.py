@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.special import erfcx
 
 from crossview.contrasts.communities import Sample
-from crossview.contrasts.kernels import Design, Rows, add_gram, fill_influence
+from crossview.contrasts.kernels import Design, add_gram, as_rows, fill_influence
 
 Floats = NDArray[np.float64]
 
@@ -19,17 +19,8 @@ Floats = NDArray[np.float64]
 HALF_WEIGHT_LENGTH = 2.0
 
 
-def as_rows(matrix: csr_array) -> Rows:
-    """One set of types for every caller, so that each kernel is compiled once."""
-    return Rows(
-        matrix.indptr.astype(np.int64),
-        matrix.indices.astype(np.int32, copy=False),
-        matrix.data.astype(np.float32, copy=False),
-    )
-
-
 class Regression:
-    """The design of one community under one chain's mixtures.
+    """The design of one community given the mixtures of its sample's documents.
 
     Attributes:
         gram: Σ θθ' over the documents, each times its weighted size.
@@ -40,8 +31,7 @@ class Regression:
 
     def __init__(self, sample: Sample, mixtures: csr_array) -> None:
         self.sample = sample
-        self._mixtures = mixtures = mixtures[sample.documents].astype(np.float32, copy=False)
-        mixtures.sort_indices()
+        self._mixtures = mixtures
         length = np.bincount(sample.unit_of_document, sample.size)
         self._unit_weight = 1 / (1 + length / (HALF_WEIGHT_LENGTH * np.median(length) if len(length) else 1))
         self._unit_size = length * self._unit_weight
@@ -68,7 +58,7 @@ class Regression:
         self._word_topic_tokens = weighted @ mixtures
 
     def _fit_influence(self, total_influence: Floats) -> None:
-        """Store h = inverse θ only where θ is not zero. Elsewhere it is small, and its mean and variance stand for it."""
+        """Store h = inverse θ only where θ is not zero. Elsewhere it is small, and two moments stand for it."""
         mixtures = self._mixtures
         self._influence, moments = np.empty(mixtures.nnz, np.float32), np.zeros((3, mixtures.shape[1]))
         fill_influence(as_rows(mixtures), self._size, self._inverse, self._influence, moments)

@@ -1,4 +1,4 @@
-"""Synthetic models with known mixtures and rates, so that the tests need no sampler."""
+"""Synthetic models with known mixtures and rates, so that the tests need no training. A topic has one noun."""
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from crossview.corpus.prepared import Corpus
 from crossview.corpus.tagged import Community, TaggedCorpus
 from crossview.training.model import Chain, Model
 from crossview.training.settings import TrainSettings
+
+NOUNS_IN_A_DOCUMENT = 20
 
 
 def synthetic_model(
@@ -41,11 +43,10 @@ def synthetic_model(
     distinct = list(dict.fromkeys(languages))
     community = np.repeat(np.arange(len(documents)), documents).astype(np.int32)
     mixtures = rng.dirichlet(np.full(topics, 0.25), len(community))
-    mixtures[mixtures < 0.02] = 0
     if absent:
         mixtures[community == absent[0], absent[1]] = 0
-        mixtures[mixtures.sum(axis=1) == 0, absent[1] - 1] = 1
-    mixtures /= mixtures.sum(axis=1, keepdims=True)
+    nouns = rng.multinomial(NOUNS_IN_A_DOCUMENT, mixtures / mixtures.sum(axis=1, keepdims=True))
+    mixtures = nouns / NOUNS_IN_A_DOCUMENT
     rates = rng.gamma(3, 1 / 3, (topics, words)) / (np.arange(words) + 10)
     rates = np.tile(rates / rates.sum(axis=1, keepdims=True), (len(documents), 1, 1))
     if change:
@@ -58,13 +59,18 @@ def synthetic_model(
         cluster = (np.arange(len(community)) // cluster_size).astype(np.int32)
         factor *= rng.gamma(2, 1 / 2, (cluster[-1] + 1, words))[cluster]
     counts = rng.poisson(factor[:, None] * mixtures[:, :, None] * rates[community])
+    counts = np.dstack([counts, nouns])
     document, topic, word = (np.repeat(index, counts[counts > 0]) for index in np.nonzero(counts))
-    row = word + words * np.array([distinct.index(language) for language in languages])[community[document]]
+    side = np.array([distinct.index(language) for language in languages])[community[document]]
+    first_noun = words * len(distinct)
+    row = np.where(word < words, word + words * side, first_noun + topic + topics * side)
 
     table = pd.DataFrame(
-        [(language, f"{language}{i}", "VERB", "perspective") for language in distinct for i in range(words)],
+        [(language, f"{language}{i}", "VERB", "perspective") for language in distinct for i in range(words)]
+        + [(language, f"noun{k}", "NOUN", "topic") for language in distinct for k in range(topics)],
         columns=["language", "word", "pos", "kind"],
     )
+    concepts = first_noun + np.arange(2 * topics, dtype=np.int32).reshape(2, topics).T
     pairs = [(i, i) for i in range(words - 1)] + list(links) if len(distinct) == 2 else []
     translations = pd.DataFrame(pairs, columns=["first", "second"], dtype=int)
     translations = translations.assign(weight=np.where(translations["first"] == translations["second"], 2, 1.5))
@@ -85,8 +91,8 @@ def synthetic_model(
     )
     own = [community[document] == g for g in range(len(documents))]
     chain = Chain(
-        concepts=np.zeros((0, 2), np.int32),
-        concept_counts=csr_array((0, topics)),
+        concepts=np.where(concepts < len(table), concepts, -1),
+        concept_counts=csr_array((topics, topics)),
         word_counts=tuple(csr_array((np.ones(i.sum()), (row[i], topic[i])), (len(table), topics)) for i in own),
         mixtures=csr_array(mixtures.astype(np.float32)),
         topic_of_token=topic.astype(np.int16),
@@ -94,7 +100,7 @@ def synthetic_model(
         log_likelihood=np.zeros(0),
         topic_share_trace=np.zeros((0, topics), np.float32),
     )
-    return Model(corpus, TrainSettings(topics=topics), (chain,))
+    return Model(corpus, TrainSettings(topics=topics, alpha=0.25), (chain,))
 
 
 @pytest.fixture(scope="session")

@@ -88,10 +88,10 @@ def test_stop_words_are_not_tested(make_model):
 def test_chains_agree_only_if_their_matching_topic_shows_the_contrast(make_model, monkeypatch):
     model = make_model(change=plant, documents=(600, 600))
     chain, order = model.reported, np.roll(np.arange(8), 1)
-    renumbered = replace(chain, mixtures=chain.mixtures[:, order])
-    unrelated = replace(chain, mixtures=chain.mixtures[np.random.default_rng(0).permutation(1200)])
-    monkeypatch.setattr("crossview.diagnostics.align_topics", lambda _: np.array([range(8), order.argsort(), range(8)]))
-    best = find_contrasts(replace(model, chains=(chain, renumbered, unrelated))).findings.iloc[0]
+    renumbered = replace(chain, topic_of_token=order.argsort()[chain.topic_of_token].astype(np.int16))
+    # The third chain has the same topics, but is matched wrongly.
+    monkeypatch.setattr("crossview.diagnostics.align_topics", lambda _: np.array([range(8), order.argsort(), order]))
+    best = find_contrasts(replace(model, chains=(chain, renumbered, chain))).findings.iloc[0]
     assert (best["word"], best["chains_agreeing"]) == ("en0", 2)
 
 
@@ -100,7 +100,7 @@ def test_paper_test_is_the_hypergeometric_tail_on_one_to_one_pairs(make_model):
     result = find_contrasts(model, test="paper")
     assert result.findings.iloc[0][["word", "translations", "topic"]].tolist() == ["en0", "es0", 2]
     row = result.table.query("community == 'a' and 0.001 < p < 0.05").iloc[0]
-    cells = [counts.toarray()[:, row["topic"]] for counts in model.reported.word_counts]
+    cells = [counts.toarray()[:300, row["topic"]] for counts in model.reported.word_counts]
     used = [cells[0][int(row["word_rows"])], cells[1][int(row["versus_rows"])]]
     two_by_two = [used, [cells[0].sum() - used[0], cells[1].sum() - used[1]]]
     assert row["p"] == pytest.approx(2 * fisher_exact(two_by_two, alternative="greater").pvalue)

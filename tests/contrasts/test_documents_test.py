@@ -101,7 +101,7 @@ def test_counts_are_near_the_tokens_that_each_topic_gave(make_model):
 def test_sparse_regression_equals_dense_least_squares(make_model):
     model = make_model(documents=(100, 1))
     sample = read_samples(model.corpus, {0})[0]
-    rates, _ = Regression(sample, model.reported.mixtures).rates(indicator([0, 0], [4, 7], (1, 150)))
+    rates, _ = Regression(sample, model.reported.mixtures[sample.documents]).rates(indicator([0, 0], [4, 7], (1, 158)))
     root_weight = (sample.size * (1 + sample.size / (2 * np.median(sample.size)))) ** -0.5
     design = model.reported.mixtures[sample.documents].toarray() * (sample.size * root_weight)[:, None]
     expected = np.linalg.lstsq(design, sample.counts[[4, 7]].sum(axis=0) * root_weight)[0]
