@@ -24,7 +24,7 @@ def fit(corpus: Corpus, settings: TrainSettings, workers: Workers = _LOCAL) -> M
     """Train a model in memory. The same corpus and settings give the same model, whatever the workers."""
     problem = pose(corpus, settings)
     snapshots = run_chains(problem, workers, load=lambda chain: None, save=lambda chain, snapshot: None)
-    return Model(corpus, problem.settings, tuple(estimate(corpus, problem, snapshot) for snapshot in snapshots))
+    return Model.of(corpus, problem.settings, (estimate(corpus, problem, snapshot) for snapshot in snapshots))
 
 
 def pose(corpus: Corpus, settings: TrainSettings) -> Problem:

@@ -1,5 +1,6 @@
 """A trained model: posterior means from one or more chains."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,6 +47,15 @@ class Model:
     corpus: Corpus
     settings: TrainSettings
     chains: tuple[Chain, ...]
+
+    @classmethod
+    def of(cls, corpus: Corpus, settings: TrainSettings, chains: Iterable[Chain]) -> "Model":
+        """Chains settle on different topics, so the one that fits best over its last fifth is put first."""
+
+        def fit(chain: Chain) -> float:
+            return float(chain.log_likelihood[chain.trace_sweeps > 0.8 * settings.sweeps].mean())
+
+        return cls(corpus, settings, tuple(sorted(chains, key=fit, reverse=True)))
 
     @property
     def reported(self) -> Chain:

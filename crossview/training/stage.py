@@ -113,7 +113,7 @@ def train(
         for chain, snapshot in enumerate(run_chains(problem, workers, checkpoints.load, checkpoints.save)):
             chains.append(estimate(corpus, problem, snapshot))
             save_arrays(folder / f"model/sampler-{chain}.npz", without_sums(snapshot))
-        model = Model(corpus, problem.settings, tuple(chains))
+        model = Model.of(corpus, problem.settings, chains)
         _write(folder, model, problem)
     return model
 
