@@ -1,19 +1,29 @@
 """Concepts from dictionary pairs, and the M-step that matches words again from their topics."""
 
-from math import lgamma, log
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csc_array, csr_array, eye_array, hstack
+from scipy.sparse import coo_array, csr_array, eye_array, hstack
 
-from fastgibbs.compiling import kernel
 from fastgibbs.corpus import NO_WORD, Concepts, degrees
 
 Pairs = NDArray[np.int32]
+Counts = NDArray[Any]
+Floats = NDArray[np.float64]
+
+# A pair that is not listed needs two of their languages' commonest words, which bounds time and memory.
+OPEN_WORDS, OPEN_WORDS_IN_PAPER = 4000, 2000
+LEAST_TOKENS = 20
 
 # The prior on a profile that two words share is worth this many tokens.
 _PROFILE_STRENGTH = 2.0
-_ROWS_AT_ONCE = 256
+# Variances of the log ratio of two words' frequencies: the least for translations, and what unrelated words add.
+_LEAST_SPREAD, _UNRELATED_SPREAD = 0.005, 2.0
+_GAUGE_PAIRS = 300
+# Evidence counts in full where translations are as alike as the model has them, and half at this spread.
+_DOUBTFUL_SPREAD, _LEAST_TRUST = 0.08, 0.1
 _WEIGHT_STEPS = 16
 
 
@@ -42,63 +52,123 @@ def best_matching(weights: csr_array) -> Pairs:
 
 
 def rematch(
-    first: NDArray[np.int32],
-    second: NDArray[np.int32],
-    listed: csr_array,
-    unlisted: float,
-    plug_in_beta: float | None = None,
+    first: Counts, second: Counts, listed: csr_array, unlisted: float, plug_in_beta: float | None = None
 ) -> Pairs:
-    """The M-step: match the words of two (words, topics) count tables.
+    """The M-step: match the words of two (words, topics) count tables. The plug-in odds need whole counts.
 
-    A pair weighs the log Bayes factor that its words share one profile over topics, plus its log prior odds:
-    `unlisted`, and on top of that its entry in `listed`. With `plug_in_beta` the paper's plug-in odds, smoothed by
-    that β, take the Bayes factor's place.
+    A pair weighs the log Bayes factor that its words are one concept, plus its log prior odds: `unlisted`, and on top
+    of that its positive entry in `listed`. With `plug_in_beta` the paper's plug-in odds, smoothed by that β, take the
+    Bayes factor's place. A pair of negative weight is never matched.
     """
-    bayes = plug_in_beta is None
-    # Each language has its own mix of subjects, so each topic's prior share is taken from both.
-    sizes = first.sum(axis=0) + second.sum(axis=0) + 1.0
-    smoothing = _PROFILE_STRENGTH * sizes / sizes.sum() if bayes else np.full(len(sizes), plug_in_beta)
-    by_topic = csc_array(second)
-    columns = (by_topic.indptr.astype(np.int64), by_topic.indices.astype(np.int64), by_topic.data.astype(np.int64))
+    from scipy.optimize import linear_sum_assignment
+
+    if plug_in_beta is None:
+        evidence, most, least = _bayes_factor(first, second, best_matching(listed)), OPEN_WORDS, LEAST_TOKENS
+    else:
+        evidence, most, least = _plug_in_odds(first, second, plug_in_beta), OPEN_WORDS_IN_PAPER, 1
+    rows, columns = (_commonest(counts.sum(axis=1), most, least) for counts in (first, second))
+    weights = evidence.of_all(rows, columns)
+    weights += listed[rows][:, columns].toarray()
+    weights += unlisted
+    row, column = linear_sum_assignment(np.maximum(weights, 0, out=weights), maximize=True)
+
+    # The best pairs among the common words then compete with all listed pairs.
+    proposed = coo_array((np.ones(len(row)), (rows[row], columns[column])), shape=listed.shape)
+    candidates = coo_array(listed + proposed)
+    candidates.data = evidence.of_pairs(*candidates.coords) + listed[candidates.coords] + unlisted
+    return best_matching(candidates.tocsr())
+
+
+def _commonest(tokens: Counts, most: int, least: int) -> NDArray[np.intp]:
+    words = np.argsort(-tokens, kind="stable")[:most]
+    return words[tokens[words] >= least]
+
+
+class _Evidence(NamedTuple):
+    """For words with counts a and b: the sum over topics of h(a + b) − h(a) − h(b) + h(0), plus `of_totals`."""
+
+    first: Counts
+    second: Counts
+    h: Callable[[Counts, int], Floats]
+    of_totals: Callable[[Counts, Counts], Floats | float]
+
+    def of_pairs(self, rows: Counts, columns: Counts) -> Floats:
+        weights = np.zeros(len(rows)) + self.of_totals(rows, columns)
+        for topic in range(self.first.shape[1]):
+            weights += self._gain(self.first[rows, topic], self.second[columns, topic], topic)
+        return weights
+
+    def of_all(self, rows: Counts, columns: Counts) -> Floats:
+        weights = np.zeros((len(rows), len(columns)))
+        for place, row in enumerate(rows):
+            weights[place] = self.of_totals(row, columns)
+        for topic, (a, b) in enumerate(zip(self.first[rows].T, self.second[columns].T, strict=True)):
+            # A topic adds nothing unless both words are in it.
+            weights[np.ix_(a > 0, b > 0)] += self._gain(a[a > 0, None], b[b > 0], topic)
+        return weights
+
+    def _gain(self, a: Counts, b: Counts, topic: int) -> Floats:
+        h = self.h(np.arange(a.max(initial=0) + b.max(initial=0) + 1), topic)
+        return h[a + b] - h[a] - (h[b] - h[0])
+
+
+def _plug_in_odds(first: Counts, second: Counts, beta: float) -> _Evidence:
+    return _Evidence(first, second, lambda counts, _: counts * np.log(counts + beta), lambda *_: 0.0)
+
+
+def _bayes_factor(first: Counts, second: Counts, trusted: Pairs) -> _Evidence:
+    """That two words share one profile over topics, and are about equally frequent.
+
+    Real translations differ more than chance allows, so the commonest `trusted` pairs gauge by how much, and counts
+    and evidence are discounted to match. Otherwise most frequent words would be parted from their translations.
+    """
+    from scipy.special import gammaln
+
+    # Each language has its own mix of subjects, so a topic's tokens are thinned on the side that has more of them.
+    sizes = np.array([first.sum(axis=0), second.sum(axis=0)]) + 1.0
+    thinning = sizes.min(axis=0) / sizes
+    first_tokens, second_tokens = (
+        np.einsum("wk,k->w", *side) + 0.5 for side in zip((first, second), thinning, strict=True)
+    )
+    rarer = np.minimum(first_tokens[trusted[:, 0]], second_tokens[trusted[:, 1]])
+    u, v = trusted[_commonest(rarer, _GAUGE_PAIRS, 5)].T
+    dispersion, spread = _gauge(first[u] * thinning[0], second[v] * thinning[1])
+    trust = max(1 / (1 + (spread / _DOUBTFUL_SPREAD) ** 2), _LEAST_TRUST)
+    first = _scaled(first, 1 / (1 + dispersion * first_tokens), thinning[0])
+    second = _scaled(second, 1 / (1 + dispersion * second_tokens), thinning[1])
     first_totals, second_totals = first.sum(axis=1), second.sum(axis=1)
-    rising = np.cumsum(np.log(np.arange(first_totals.max() + second_totals.max() + 1) + _PROFILE_STRENGTH))
-    rising = np.append(0, rising)
+    rising = gammaln(np.arange(first_totals.max() + second_totals.max() + 1) + _PROFILE_STRENGTH)
+    smoothing = _PROFILE_STRENGTH * sizes.min(axis=0) / sizes.min(axis=0).sum()
 
-    blocks = []
-    for start in range(0, len(first), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        weights = listed[rows].toarray().astype(np.float64) + unlisted
-        _add_shared_topics(np.ascontiguousarray(first[rows], np.int64), *columns, smoothing, bayes, weights)
-        if bayes:
-            totals = first_totals[rows, None]
-            weights -= rising[totals + second_totals] - rising[totals] - rising[second_totals]
-        row, column = np.nonzero(weights > 0)
-        blocks.append((weights[row, column], row + start, column))
-    weight, row, column = map(np.concatenate, zip(*blocks, strict=True))
-    return best_matching(coo_array((weight, (row, column)), shape=listed.shape).tocsr())
+    def of_totals(rows: Counts, columns: Counts) -> Floats:
+        a, b = first_totals[rows], second_totals[columns]
+        squared = np.log(first_tokens[rows] / second_tokens[columns]) ** 2
+        same = 1 / first_tokens[rows] + 1 / second_tokens[columns] + spread
+        apart = same + _UNRELATED_SPREAD
+        frequency = (np.log(apart / same) + squared / apart - squared / same) / 2
+        return trust * (frequency - (rising[a + b] - rising[a] - rising[b] + rising[0]))
+
+    return _Evidence(first, second, lambda counts, topic: trust * gammaln(counts + smoothing[topic]), of_totals)
 
 
-@kernel
-def _add_shared_topics(
-    first: NDArray[np.int64],
-    topic_start: NDArray[np.int64],
-    second_words: NDArray[np.int64],
-    second_counts: NDArray[np.int64],
-    smoothing: NDArray[np.float64],
-    bayes: bool,
-    weights: NDArray[np.float64],
-) -> None:
-    """Both kinds of weight are sums over topics of h(a + b) − h(a) − h(b) + h(0), which is 0 unless a, b > 0."""
-    for word in range(len(first)):
-        for topic in range(first.shape[1]):
-            a, prior = first[word, topic], smoothing[topic]
-            if a == 0:
-                continue
-            own = lgamma(a + prior) - lgamma(prior) if bayes else a * log(a + prior)
-            for entry in range(topic_start[topic], topic_start[topic + 1]):
-                b = second_counts[entry]
-                if bayes:
-                    gain = lgamma(a + b + prior) - lgamma(b + prior)
-                else:
-                    gain = (a + b) * log(a + b + prior) - b * log(b + prior)
-                weights[word, second_words[entry]] += gain - own
+def _gauge(first: Floats, second: Floats) -> tuple[float, float]:
+    """From the counts of translations, row by row: the extra variance of their profiles, for each token, and that of
+    the log ratio of their frequencies. Medians, so that wrong pairs do little harm."""
+    if not len(first):
+        return 0.0, _UNRELATED_SPREAD
+    a, b, both = first.sum(axis=1), second.sum(axis=1), first + second
+    chi_squared = (a * b) * ((first / a[:, None] - second / b[:, None]) ** 2 / np.maximum(both, 1)).sum(axis=1)
+    freedom = np.maximum(np.minimum(both, 1).sum(axis=1) - 1, 1)
+    dispersion = np.median((chi_squared / freedom - 1) * (1 / a + 1 / b) / 2)
+    spread = np.median(np.log(a / b) ** 2) / 0.455 - np.median(1 / a + 1 / b)  # 0.455 is the median of χ²(1)
+    return max(float(dispersion), 0.0), max(float(spread), _LEAST_SPREAD)
+
+
+def _scaled(counts: Counts, of_word: Floats, of_topic: Floats) -> NDArray[np.int32]:
+    """Whole numbers, with each word's rounding errors carried from topic to topic."""
+    scaled, carried = np.empty(counts.shape, np.int32, order="F"), np.zeros(len(counts))
+    for topic, factor in enumerate(of_topic):
+        carried += counts[:, topic] * of_word * factor
+        scaled[:, topic] = np.rint(carried)
+        carried -= scaled[:, topic]
+    return scaled

@@ -9,6 +9,7 @@ from crossview.cli.associations import associations
 from crossview.cli.behaviour import behaviour
 from crossview.cli.contrasts import check, contrasts
 from crossview.cli.demo import demo
+from crossview.cli.evaluation import compare, infer
 from crossview.cli.report import report
 from crossview.cli.stages import prepare, run, train
 from crossview.cli.validate import validate
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, prepare, train, contrasts, report, check, validate, associations):
+for command in (demo, run, prepare, train, contrasts, report, check, compare, infer, validate, associations):
     app.command()(command)
 app.add_typer(behaviour, name="behaviour")
 

@@ -36,7 +36,7 @@ def with_options(*groups: Command) -> Callable[[Command], Command]:
     return decorate
 
 
-def _whole_numbers(text: str | None) -> tuple[int, ...] | None:
+def whole_numbers(text: str | None) -> tuple[int, ...] | None:
     try:
         return None if text is None else tuple(map(int, text.split(",")))
     except ValueError:
@@ -129,7 +129,7 @@ def training(
         int | None, Option(metavar="N", help="Parts of each language sampled side by side; 1 is exact.")
     ] = None,
     match_at: Annotated[
-        str | None, Option(metavar="SWEEPS", callback=_whole_numbers, help="When an infer variant matches words again.")
+        str | None, Option(metavar="SWEEPS", callback=whole_numbers, help="When an infer variant matches words again.")
     ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Go on after an interruption or, with more --sweeps, extend a finished run.")

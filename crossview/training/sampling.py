@@ -13,6 +13,7 @@ from crossview.errors import InputError
 from crossview.training.settings import TrainSettings
 from fastgibbs import matching
 from fastgibbs.estimates import DocumentCounts
+from fastgibbs.profiles import word_profiles
 
 Snapshot = dict[str, NDArray[Any]]
 """All that a chain needs to go on exactly as if it had not stopped."""
@@ -25,8 +26,8 @@ _TRACE_EVERY = 10
 _SAMPLES = 40
 _MIXTURE_ENTRIES = 36_000_000
 # Log prior odds of a match: for a pair that no dictionary lists, and for each unit of a listed pair's weight.
-_UNLISTED_ODDS = -30.0
-_ODDS_PER_WEIGHT = 15.0
+_UNLISTED_ODDS = -1.5
+_ODDS_PER_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
@@ -139,10 +140,11 @@ class Sampler:
 
     def rematch(self) -> matching.Pairs:
         """The M-step, on the current topics."""
-        settings, listed = self.problem.settings, self.problem.dictionary.copy()
-        first, second = fastgibbs.topic_word_counts(self.state)
+        state, settings, listed = self.state, self.problem.settings, self.problem.dictionary.copy()
         if settings.match_weights == "paper":
-            return matching.rematch(first, second, listed, 0.0, plug_in_beta=settings.beta)
+            return matching.rematch(*fastgibbs.topic_word_counts(state), listed, 0.0, plug_in_beta=settings.beta)
+        topic_of_token = state.assignments.topic_of_token
+        first, second = (word_profiles(state.corpus, topic_of_token, state.topics, side) for side in (0, 1))
         listed.data = listed.data * _ODDS_PER_WEIGHT - _UNLISTED_ODDS
         return matching.rematch(first, second, listed, _UNLISTED_ODDS)
 
