@@ -14,6 +14,8 @@ from crossview.training.model import Model
 # A noun goes with a word if it is this near, in tagged words and in the characters between the two.
 NEIGHBOURS = (-2, -1, 1, 2)
 LONGEST_GAP = 20
+# The nearer, the likelier that it is the word's own subject, object or head.
+HALF_WEIGHT_GAP = 6
 CONTEXT_CHARACTERS = 80
 # Nouns are ranked from a sample of the uses, which bounds the work on a large corpus.
 USES_FOR_EACH_SIDE = 1000
@@ -135,13 +137,15 @@ def _nouns_nearby(corpus: Corpus, uses: pd.DataFrame, limit: int) -> pd.DataFram
         word = tagged.word_of_token[token[use] + step]
         near = is_noun[word] & (gap <= LONGEST_GAP)
         pair = side[use[near]] * len(is_noun) + word[near]
-        found.append(pd.DataFrame({"pair": pair, "document": document[use[near]]}))
-    pairs, documents = np.unique(pd.concat(found).drop_duplicates()["pair"], return_counts=True)
+        found.append(pd.DataFrame({"pair": pair, "document": document[use[near]], "gap": gap[near]}))
+    nearest = pd.concat(found).sort_values("gap", kind="stable").drop_duplicates(["pair", "document"])
+    pairs, which, documents = np.unique(nearest["pair"], return_inverse=True, return_counts=True)
+    closeness = np.bincount(which, HALF_WEIGHT_GAP / (HALF_WEIGHT_GAP + nearest["gap"].clip(lower=0)))
     side, word = np.divmod(pairs, len(is_noun))
 
     frequency = word_table(corpus)["tokens"] * is_noun
     chance = (frequency / frequency.groupby(tagged.words["language"].to_numpy()).transform("sum")).to_numpy()
-    score = documents * np.log(documents / (np.bincount(side, documents)[side] * chance[word]))
+    score = closeness * np.log(documents / (np.bincount(side, documents)[side] * chance[word]))
     ranked = pd.DataFrame({"side": side, "word": word, "documents": documents, "score": score})
     ranked = ranked[(documents >= 2) & (score > 0)].sort_values(["side", "score"], ascending=[True, False])
     ranked[["noun", "pos"]] = tagged.words[["word", "pos"]].take(ranked["word"]).to_numpy()
