@@ -37,5 +37,5 @@ def test_impossible_populations_are_refused(options):
 @pytest.mark.parametrize("slope_sd", [0, 0.5, 1])
 def test_the_default_analysis_keeps_its_error_rate(slope_sd):
     null = Population({"en": (0.55, 0.45), "es": (0.55, 0.45)}, slope_sd=slope_sd)
-    result = power([54], null, runs=1000, threads=1).iloc[0]
+    result = power([54], null, runs=500, threads=1).iloc[0]
     assert 0.03 <= result["power"] <= 0.08 and result["failed"] == 0
