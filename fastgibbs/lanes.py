@@ -5,17 +5,20 @@ results are the same on each.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
 Lanes = Any
+# Callers leave out an intrinsic's first parameter, which a type checker cannot know.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 _CACHE_LINE = 64
 _INDEX = ir.IntType(32)

@@ -49,6 +49,6 @@ def uniform_lanes(stream: Stream) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def below(stream: Stream, limit: int) -> int:
+def below(stream: Stream, limit: int) -> np.int64:
     """An integer in [0, limit)."""
     return np.int64(((_mix(_advance(stream, 1)) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))

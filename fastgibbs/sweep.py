@@ -85,7 +85,7 @@ def _sample_topic_words(
     for position in range(lengths[0]):
         while lengths[members - 1] <= position:
             members -= 1
-        size = 0
+        size = np.int64(0)
         for member in range(members):
             token = np.uint32(spans[member, 0, 0] + position)
             old = topical.topics[token]

@@ -54,6 +54,7 @@ def prepare(
     preset: str | None = None,
     topic_words: int | None = None,
     perspective_words: int | None = None,
+    unlinked_words: int | None = None,
     min_count: int | None = None,
     max_share: float | None = None,
     min_topic_words: int | None = None,
@@ -80,7 +81,7 @@ def prepare(
         cluster: Documents with the same value in this column are not independent.
         tagger: `auto`, `builtin` or `spacy`. `pipelines` gives a spaCy pipeline's name or path for each language.
         topic_pos, perspective_pos: The Universal Dependencies tags of each kind of word.
-        preset: `paper` for the paper's choices. `CorpusSettings` describes the five arguments that follow it.
+        preset: `paper` for the paper's choices. `CorpusSettings` describes the six arguments that follow it.
         stop_words: Lemmas to leave out, or a file with one on each line.
         keep_duplicates: Keep documents that repeat an earlier one of their community.
         keep_local_names: Keep names that one of two languages hardly uses, at the cost of fewer shared topics.
@@ -97,6 +98,7 @@ def prepare(
         keep_duplicates,
         topic_words=topic_words,
         perspective_words=perspective_words,
+        unlinked_words=unlinked_words,
         min_count=min_count,
         max_share=max_share,
         min_topic_words=min_topic_words,
@@ -153,8 +155,9 @@ def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
     """Raise unless these sources, and those options of `prepare` that are given, are the ones in the run's record."""
     record = run.record("prepare")
     parsed = parse_sources(sources, options.get("by"), options.get("language"))
-    asked = {name: _tables(options[name]) for name in ("dictionaries", "corrections") if name in options}
-    asked["inputs"] = [source.path for source in parsed]  # type: ignore[misc]
+    asked: dict[str, list[Any]] = {}
+    asked |= {name: _tables(options[name]) for name in ("dictionaries", "corrections") if name in options}
+    asked["inputs"] = [source.path for source in parsed]
     changed = [
         name
         for name, paths in asked.items()
@@ -308,7 +311,12 @@ def _write_coverage(folder: Path, corpus: Corpus) -> list[dict[Any, Any]]:
     write_csv(table, folder / "coverage.csv")
     write_csv(unmatched, folder / "unmatched_words.csv")
     for language, rows in table.groupby("language"):
-        shares = " and ".join(f"{row.token_share:.0%} of {row.kind}-word tokens" for row in rows.itertuples())
+        shares = " and ".join(f"{row.text_share:.0%} of {row.kind}-word tokens" for row in rows.itertuples())
         commonest = ", ".join(unmatched["word"][unmatched["language"] == language].head(8))
-        log.info("%s: %s are linked.%s", language, shares, commonest and f" Commonest unmatched: {commonest}.")
+        log.info(
+            "%s: %s have a translation in the other text.%s",
+            language,
+            shares,
+            commonest and f" Commonest unmatched: {commonest}.",
+        )
     return table.fillna(0).to_dict("records")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +66,8 @@ def encode(tagged: TaggedCorpus, vocabulary: Vocabulary, chosen: NDArray[np.bool
     """The sampler's arrays. Documents that are not chosen are there, but empty, so that numbers stay the same."""
     import fastgibbs  # numba is slow to import, and reading a model does not need it
 
-    kinds, arrays = kind_of_token(tagged, vocabulary, chosen), []
+    kinds = kind_of_token(tagged, vocabulary, chosen)
+    arrays: list[NDArray[Any]] = []
     for kind in (0, 1):
         tokens = np.flatnonzero(kinds == kind)
         arrays += [

@@ -92,7 +92,7 @@ def estimate(corpus: Corpus, problem: Problem, snapshot: Snapshot) -> Chain:
     topic_rows = np.array(arrays.topic_vocabulary)[arrays.language_of_community]
     sizes = sum(sums[:rows].sum(axis=0) for sums, rows in zip(sums_of_community, topic_rows, strict=True))
     order = np.argsort(-sizes, kind="stable")
-    number_of_topic = np.argsort(order).astype(np.int16)
+    number_of_topic = np.argsort(order).astype(np.uint16)
 
     kinds = kind_of_token(corpus.tagged, vocabulary, corpus.document_is_modelled)
     topic_of_token = np.full(len(kinds), -1, np.int16)
