@@ -4,6 +4,7 @@ from . import contrasts as contrasts
 from . import demo as demo
 from . import diagnostics as diagnostics
 from . import report as report
+from . import storage as storage
 from . import validation as validation
 from .contrasts import check as check
 from .contrasts import find_contrasts as find_contrasts
