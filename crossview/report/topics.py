@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pyarrow.compute import utf8_slice_codeunits
 
 from crossview.contrasts.result import Contrasts
 from crossview.corpus.tagged import TaggedCorpus
@@ -96,7 +97,9 @@ def _add_documents(topics: list[dict[str, Any]], model: Model, limit: int) -> No
             own = np.flatnonzero(tagged.community_of_document[documents] == side["community"])
             for place in own[np.argsort(-shares[own] * trust[documents[own]])[:limit]]:
                 document = int(documents[place])
-                opening = cut_line(tagged.texts[document].as_py(), 0, 0, OPENING_CHARACTERS)[2].strip()
+                # A document can be a book, so only its start is decoded.
+                start = utf8_slice_codeunits(tagged.texts[document], 0, OPENING_CHARACTERS + 1).as_py()
+                opening = cut_line(start, 0, 0, OPENING_CHARACTERS)[2].strip()
                 name = shorten(tagged.documents["id"].iat[document], 120)
                 side["documents"].append([name, opening, round(float(shares[place]), 3)])
 
