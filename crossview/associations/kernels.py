@@ -3,6 +3,37 @@
 import numpy as np
 from numba import njit
 
+from fastgibbs.lanes import prefetch
+
+# With many samples, their rows outgrow the cache. These two keep the time for each entry of X nearly constant.
+BLOCK_BYTES = 400_000
+FETCH_AHEAD = 12
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def transposed_product(starts: np.ndarray, samples: np.ndarray, values: np.ndarray, dense: np.ndarray) -> np.ndarray:
+    """X' @ dense for sparse columns with sorted indices, one block of samples at a time."""
+    product = np.zeros((starts.size - 1, dense.shape[1]))
+    next_entry = starts[:-1].copy()
+    block = max(BLOCK_BYTES // (8 * dense.shape[1]), 1000)
+    for block_end in range(block, dense.shape[0] + block, block):
+        for p in range(next_entry.size):
+            entry, end = np.int64(next_entry[p]), starts[p + 1]
+            # Four entries at a time, because each addition waits for the one before it.
+            while entry + 3 < end and samples[entry + 3] < block_end:
+                a, b, c, d = samples[entry], samples[entry + 1], samples[entry + 2], samples[entry + 3]
+                u, v, w, x = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
+                for t in range(dense.shape[1]):
+                    product[p, t] += u * dense[a, t] + v * dense[b, t] + w * dense[c, t] + x * dense[d, t]
+                entry += 4
+            while entry < end and samples[entry] < block_end:
+                sample, value = samples[entry], values[entry]
+                for t in range(dense.shape[1]):
+                    product[p, t] += value * dense[sample, t]
+                entry += 1
+            next_entry[p] = entry
+    return product
+
 
 @njit(cache=True, fastmath=True)
 def _minimise_row(row: np.ndarray, pull: np.ndarray, curvature: float, alpha: float) -> bool:
@@ -55,6 +86,9 @@ def sweep_columns(
             pull[t] = cross[p, t] + means[p] * fitted_sum[t]
         for entry in range(starts[p], starts[p + 1]):
             sample, value = samples[entry], values[entry]
+            upcoming = samples[np.minimum(np.int64(entry) + FETCH_AHEAD, samples.size - 1)]
+            prefetch(fitted, (np.int64(upcoming), 0))
+            prefetch(fitted, (np.int64(upcoming), outputs - 1))
             for t in range(outputs):
                 pull[t] -= value * fitted[sample, t]
         if not _minimise_row(coef[p], pull, curvatures[p], alpha):

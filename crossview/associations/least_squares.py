@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crossview.associations.kernels import sweep_columns, sweep_gram
+from crossview.associations.kernels import sweep_columns, sweep_gram, transposed_product
 
 Matrix = Any  # a NumPy array or a SciPy sparse array, which share no useful static type
 Rows = np.ndarray | slice
@@ -47,7 +47,8 @@ class SparseColumns:
 
     def times(self, rows: Rows, coef: np.ndarray) -> np.ndarray:
         fitted = (self.columns if rows is EVERY_ROW else self.columns[:, rows]) @ coef
-        return self._transposed @ (fitted - self.means[rows] @ coef)
+        fitted -= self.means[rows] @ coef
+        return _transposed_times(self.columns, fitted)
 
     def restrict(self, rows: np.ndarray) -> "SparseColumns":
         return SparseColumns(self.columns[:, rows], self.means[rows])
@@ -59,10 +60,6 @@ class SparseColumns:
         while True:
             sweep_columns(coef, cross, alpha, *self._kernel_arrays, fitted, fitted_sum)
             yield
-
-    @cached_property
-    def _transposed(self) -> sparse.csr_array:
-        return self.columns.T
 
     @cached_property
     def _kernel_arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -80,7 +77,7 @@ class DenseColumns:
     means: np.ndarray
 
     def times(self, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
-        return ((self._centred(rows) @ coef).T @ self.columns).T
+        return _transposed_times(self.columns, self._centred(rows) @ coef)
 
     def restrict(self, rows: np.ndarray) -> Gram:
         centred = self._centred(rows)
@@ -97,7 +94,7 @@ class LeastSquares:
     """‖Y − XB − intercept‖² as a function of B, for float64 X and two-dimensional Y, each sparse or dense."""
 
     def __init__(self, X: Matrix, Y: Matrix, fit_intercept: bool = True) -> None:
-        X, Y = (_canonical(matrix) for matrix in (X, Y))
+        X, Y = _canonical(_sparse_if_mostly_zero(X)), _canonical(Y)
         self.samples = X.shape[0]
         weights = np.full(self.samples, fit_intercept / self.samples)
         self.y_means = weights @ Y
@@ -107,8 +104,8 @@ class LeastSquares:
             self.total = float(Y.data @ Y.data - self.samples * self.y_means @ self.y_means)
         else:
             centred = Y - self.y_means
-            products = np.vstack([weights, centred.T]) @ X  # one pass over X, which is most of an easy fit's time
-            self.x_means, self.cross = products[0].copy(), np.ascontiguousarray(products[1:].T)
+            products = _transposed_times(X, np.column_stack([weights, centred]))  # one pass over X for both
+            self.x_means, self.cross = products[:, 0].copy(), products[:, 1:].copy()
             self.total = float(np.vdot(centred, centred))
         # The correlations of a constant column or output are rounding error, which no penalty is small enough to fit.
         uncentred = abs(self.total) + self.samples * float(self.y_means @ self.y_means)
@@ -142,6 +139,20 @@ def centred_product(left: Matrix, right: Matrix, left_means: np.ndarray, right_m
     product = product.toarray(order="C") if sparse.issparse(product) else np.ascontiguousarray(product)
     product -= np.outer(left.shape[0] * left_means, right_means)
     return product
+
+
+def _transposed_times(X: Matrix, dense: np.ndarray) -> np.ndarray:
+    if sparse.issparse(X):
+        return transposed_product(X.indptr, X.indices, X.data, np.ascontiguousarray(dense))
+    return (dense.T @ X).T
+
+
+def _sparse_if_mostly_zero(X: Matrix) -> Matrix:
+    """Term counts often arrive dense. Going through a mask is several times as quick as SciPy's own conversion."""
+    if sparse.issparse(X) or np.mean(X[:: len(X) // 100 + 1] != 0) > 0.1:
+        return X
+    rows, columns = np.divmod(np.flatnonzero(X != 0), X.shape[1])
+    return sparse.coo_array((X[rows, columns], (rows, columns)), X.shape)
 
 
 def _canonical(matrix: Matrix) -> Matrix:

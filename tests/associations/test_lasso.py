@@ -24,6 +24,8 @@ def random_problem(seed, samples=40, features=25, outputs=3, quirk=None):
         X[:, [0, 7]], X[:, 8], X[3], Y[:, -1] = 0, 0.1, 0, 2
     elif quirk == "correlated":
         X += 5 * X[:, :1]
+    elif quirk == "mostly zero":
+        X *= rng.random(X.shape) < 0.15
     elif quirk == "scales":
         X *= np.geomspace(1e-2, 1e2, features)
     return X, Y
@@ -40,7 +42,7 @@ def clarabel_objective(X, Y, alpha, fit_intercept):
     return cvxpy.Problem(cvxpy.Minimize(goal)).solve(cvxpy.CLARABEL, canon_backend=cvxpy.SCIPY_CANON_BACKEND)
 
 
-@pytest.mark.parametrize("quirk", [None, "ties", "empty", "correlated", "scales"])
+@pytest.mark.parametrize("quirk", [None, "ties", "empty", "correlated", "mostly zero", "scales"])
 @pytest.mark.parametrize("shape", [(40, 25, 1), (50, 35, 3), (20, 130, 2), (30, 10, 12)])
 @pytest.mark.parametrize(("share", "fit_intercept"), [(0.4, True), (0.1, False), (0.01, True)])
 def test_objective_matches_clarabel(quirk, shape, share, fit_intercept):
@@ -117,6 +119,13 @@ def test_repeated_sparse_entries_are_summed_and_left_alone():
     doubled = sparse.csc_array((halves.data.repeat(2), halves.indices.repeat(2), 2 * halves.indptr), X.shape)
     assert MultiOutputLasso(3.0).fit(doubled, Y).objective_ == pytest.approx(MultiOutputLasso(3.0).fit(X, Y).objective_)
     assert doubled.nnz == 2 * halves.nnz
+
+
+def test_sparse_and_dense_agree_over_several_blocks_of_samples():
+    X, Y = random_problem(9, samples=30_000, features=45, outputs=4)
+    fits = [MultiOutputLasso(500.0, tol=1e-12).fit(data, Y) for data in (X, sparse.csc_array(X))]
+    assert 4 < fits[0].support_.sum() < 45
+    np.testing.assert_allclose(fits[1].coef_, fits[0].coef_, atol=1e-7)
 
 
 def test_sparse_input_stays_sparse():
