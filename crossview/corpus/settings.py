@@ -14,6 +14,8 @@ class CorpusSettings:
 
     Attributes:
         topic_words, perspective_words: At most this many of each kind, the commonest.
+        unlinked_words: With two linked languages, a topic word with no translation in the vocabulary stays only
+            if it is among this many commonest. Rarer ones add little but pull topics towards one language.
         min_count: Leave out words with fewer tokens. By default 1 to 5, rising with the amount of text.
         max_share: Leave out every word that is in a greater share of the documents. By default only general
             words, such as *say* and *year*, are left out, when they are in more than half.
@@ -26,8 +28,9 @@ class CorpusSettings:
             pull topics towards one language.
     """
 
-    topic_words: int = 10_000
+    topic_words: int = 5_000
     perspective_words: int = 5_000
+    unlinked_words: int = 1_000
     min_count: int | None = None
     max_share: float | None = None
     stop_words: tuple[str, ...] = ()
@@ -37,7 +40,7 @@ class CorpusSettings:
     keep_local_names: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("topic_words", "perspective_words", "min_count", "min_topic_words"):
+        for name in ("topic_words", "perspective_words", "unlinked_words", "min_count", "min_topic_words"):
             value = getattr(self, name)
             if value is not None and value < 1:
                 raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
@@ -52,6 +55,7 @@ PRESETS = {
     "paper": CorpusSettings(
         topic_words=2000,
         perspective_words=1500,
+        unlinked_words=MAX_VOCABULARY,
         min_count=1,
         max_share=0.1,
         min_topic_words=4,

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from crossview.corpus.prepared import Corpus
+from crossview.corpus.vocabulary import LOCAL_NAME, UNLINKED, linked_within
 
 
 def word_table(corpus: Corpus) -> pd.DataFrame:
@@ -15,44 +16,48 @@ def word_table(corpus: Corpus) -> pd.DataFrame:
     tagged = corpus.tagged
     tokens = np.zeros(len(tagged.words), np.int64)
     np.add.at(tokens, tagged.word_of_token[np.repeat(corpus.document_is_modelled, np.diff(tagged.document_start))], 1)
-    pairs = corpus.translations[["first", "second"]].to_numpy(np.int64)
-    translated, linked = np.zeros((2, len(tokens)), np.bool_)
-    translated[pairs] = True
-    linked[pairs[corpus.word_is_modelled[pairs].all(axis=1)]] = True
+    translated = linked_within(np.ones(len(tokens), np.bool_), corpus.translations)
+    linked = linked_within(corpus.word_is_modelled, corpus.translations)
     return tagged.words.assign(tokens=tokens, modelled=corpus.word_is_modelled, translated=translated, linked=linked)
 
 
 def coverage(corpus: Corpus) -> pd.DataFrame:
     """For each `language` and `kind`: the vocabulary's `words` and `tokens`, and how many of them are linked.
 
-    The other columns are `linked_words`, `linked_tokens`, `word_share` and `token_share`. Empty with one language.
+    `linked_words`, `linked_tokens`, `word_share` and `token_share` describe the vocabulary, which favours linked
+    words. `text_share` judges the dictionaries: it is the share of all tokens, modelled or not, that are `translated`.
+    Empty with one language.
     """
-    words = _modelled_words(corpus)
-    table = (
-        words.assign(linked_tokens=words["tokens"] * words["linked"])
-        .groupby(["language", "kind"], as_index=False)
-        .agg(
-            words=("word", "size"),
-            tokens=("tokens", "sum"),
-            linked_words=("linked", "sum"),
-            linked_tokens=("linked_tokens", "sum"),
-        )
-        .sort_values(["kind", "language"], ascending=[False, True], ignore_index=True)
+    words = _bilingual_words(corpus)
+    tokens = words["tokens"]
+    counts = pd.DataFrame(
+        {
+            "words": words["modelled"],
+            "tokens": tokens * words["modelled"],
+            "linked_words": words["linked"],
+            "linked_tokens": tokens * words["linked"],
+            "all": tokens,
+            "translated": tokens * words["translated"],
+        }
     )
-    return table.assign(
-        word_share=table["linked_words"] / table["words"], token_share=table["linked_tokens"] / table["tokens"]
-    )
+    table = counts.groupby([words["language"], words["kind"]]).sum().reset_index()
+    table["word_share"] = table["linked_words"] / table["words"].clip(lower=1)
+    table["token_share"] = table["linked_tokens"] / table["tokens"].clip(lower=1)
+    table["text_share"] = table.pop("translated") / table.pop("all").clip(lower=1)
+    return table.sort_values(["kind", "language"], ascending=[False, True], ignore_index=True)
 
 
 def unmatched_words(corpus: Corpus) -> pd.DataFrame:
-    """`language, kind, word, pos, tokens` of vocabulary words with no translation in the other language's text.
+    """`language, kind, word, pos, tokens` of words with no translation in the other language's text, commonest first.
 
-    The commonest come first. Empty with one language.
+    These are the words of the vocabulary, and those that a translation would bring into it. Empty with one language.
     """
-    words = _modelled_words(corpus)
-    unmatched = words.loc[~words["translated"], ["language", "kind", "word", "pos", "tokens"]]
+    words = _bilingual_words(corpus)
+    wanted = words["modelled"] | words.get("left_out", words["modelled"]).isin([LOCAL_NAME, UNLINKED])
+    unmatched = words.loc[wanted & ~words["translated"], ["language", "kind", "word", "pos", "tokens"]]
     return unmatched.sort_values("tokens", ascending=False, kind="stable", ignore_index=True)
 
 
-def _modelled_words(corpus: Corpus) -> pd.DataFrame:
-    return word_table(corpus)[corpus.word_is_modelled & (len(corpus.tagged.languages) == 2)]
+def _bilingual_words(corpus: Corpus) -> pd.DataFrame:
+    words = word_table(corpus)
+    return words if len(corpus.tagged.languages) == 2 else words.iloc[:0]

@@ -15,6 +15,7 @@ from crossview.reading import normalise_word
 _SIZE_STEPS = (2_000, 20_000, 100_000, 300_000)
 
 LOCAL_NAME = "name used in one language"
+UNLINKED = "uncommon and unlinked"
 _EXPECTED_USES, _LOCAL_RATIO, _ENOUGH_USES = 5, 0.1, 50
 
 # Counts cannot tell "say", which fills half of all news, from "economy" in a corpus about the economy. So by
@@ -78,7 +79,18 @@ def choose_vocabulary(
     rank = rate.groupby([words["language"], words["kind"]]).rank(method="first", ascending=False).to_numpy()
     limit = np.where(words["kind"] == "topic", settings.topic_words, settings.perspective_words)
     left_out["beyond the vocabulary's size"] = rank > limit
+    if len(translations):
+        unlinked = ~linked_within(rank <= limit, translations) & (words["kind"] == "topic").to_numpy()
+        left_out[UNLINKED] = unlinked & (rank > settings.unlinked_words)
     return pd.Categorical.from_codes(np.select(list(left_out.values()), range(1, len(left_out) + 1)), ["", *left_out])
+
+
+def linked_within(marked: NDArray[np.bool_], translations: pd.DataFrame) -> NDArray[np.bool_]:
+    """The marked words that have a marked translation."""
+    pairs = translations[["first", "second"]].to_numpy(np.int64)
+    linked = np.zeros_like(marked)
+    linked[pairs[marked[pairs].all(axis=1)]] = True
+    return linked
 
 
 def _local_names(words: pd.DataFrame, tokens: NDArray[np.int64], translations: pd.DataFrame) -> NDArray[np.bool_]:

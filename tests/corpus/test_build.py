@@ -67,6 +67,14 @@ def test_names_that_the_other_language_hardly_uses_go_unless_asked_for(tagged_fr
     assert "spicer" in modelled(build_corpus(tagged_from({"en": english, "es": spanish[:2]}), pairs))
 
 
+def test_uncommon_unlinked_words_go_but_are_still_reported(tagged_from, pairs_from):
+    tagged = tagged_from({"en": ["lawmaker lawmaker lawmaker aide aide bank vow/VERB"], "es": ["banco"]})
+    corpus = build_corpus(tagged, pairs_from("bank=banco"), CorpusSettings(unlinked_words=1))
+    assert modelled(corpus) == {"lawmaker", "bank", "vow", "banco"}
+    assert unmatched_words(corpus)["word"].tolist() == ["lawmaker", "aide", "vow"]
+    assert coverage(corpus).loc[0, ["token_share", "text_share"]].tolist() == [1 / 4, 1 / 6]
+
+
 def test_every_dropped_document_has_its_reason(tagged_from):
     texts = ["a b c d e", "a b c d e", "", "run/VERB", "Stop", "a b", "a b", "e d c b a"]
     tagged = tagged_from({"one:en": texts, "two:en": texts[:1]})
@@ -112,8 +120,8 @@ def test_coverage_counts_words_and_tokens(tagged_from, pairs_from):
     tagged = tagged_from({"en": ["bank bank bank loan"], "es": ["banco deuda deuda"]})
     corpus = build_corpus(tagged, pairs_from("bank=banco loan=préstamo"))
     assert coverage(corpus).to_numpy().tolist() == [
-        ["en", "topic", 2, 4, 1, 3, 0.5, 0.75],
-        ["es", "topic", 2, 3, 1, 1, 0.5, 1 / 3],
+        ["en", "topic", 2, 4, 1, 3, 0.5, 0.75, 0.75],
+        ["es", "topic", 2, 3, 1, 1, 0.5, 1 / 3, 1 / 3],
     ]
     assert unmatched_words(corpus)["word"].tolist() == ["deuda", "loan"]
 
