@@ -15,8 +15,7 @@ from crossview.errors import InputError
 LANGUAGES = ("en", "es")
 _POS_OF_SLOT = {"who": "NOUN", "what": "NOUN", "where": "NOUN", "adjective": "ADJ", "verb": "VERB"}
 _TIMES_AS_OFTEN = 6
-_NOTHING = "|"
-_OPENERS = ("Then|Luego", "Later,|Después,", "Meanwhile,|Mientras,", "Finally,|Finalmente,", *[_NOTHING] * 6)
+_OPENERS = ("Then|Luego", "Later,|Después,", "Meanwhile,|Mientras,", "Finally,|Finalmente,", *["|"] * 6)
 _JOINERS = (", and| y", ", but|, pero", " while| mientras")
 
 
@@ -49,7 +48,6 @@ def synthetic_corpus(documents: int = 360, seed: int = 0) -> SyntheticCorpus:
         for clause in clauses
         for slot, pos in (_POS_OF_SLOT | dict.fromkeys(LANGUAGES, "VERB")).items()
         for entry in _entries(clause, slot)
-        if entry != _NOTHING
     ]
     planted = [
         (subject, language, _lemmas(entry, "VERB")[side], _lemmas(entry, "VERB")[1 - side])

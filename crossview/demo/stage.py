@@ -2,25 +2,29 @@
 
 from typing import Any
 
+from crossview.corpus import Corpus, prepare
 from crossview.demo.generator import synthetic_corpus
+from crossview.parallel import Workers
+from crossview.pipeline import run
 from crossview.progress import log
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath
+from crossview.training import TrainSettings, fit
 
 TOPICS, SWEEPS = 6, 300
 
 
 def write_inputs(output: StrPath, documents: int = 360, seed: int = 0, overwrite: bool = False) -> dict[str, Any]:
     """Start a run with the synthetic corpus in its `inputs` folder. Returns `prepare`'s arguments for that corpus."""
-    run, corpus = Run(output), synthetic_corpus(documents, seed)
-    with run.stage("demo", {"synthetic": True, "documents": documents, "seed": seed}, overwrite) as folder:
+    target, corpus = Run(output), synthetic_corpus(documents, seed)
+    with target.stage("demo", {"synthetic": True, "documents": documents, "seed": seed}, overwrite) as folder:
         tables = {**corpus.documents, "dictionary": corpus.dictionary, "planted": corpus.planted}
         for name, table in tables.items():
             write_csv(table, folder / "inputs" / f"synthetic-{name}.csv")
     return {
-        "sources": {language: run.file(f"inputs/synthetic-{language}.csv") for language in corpus.documents},
-        "output": run.path,
-        "dictionaries": [run.file("inputs/synthetic-dictionary.csv")],
+        "sources": {language: target.file(f"inputs/synthetic-{language}.csv") for language in corpus.documents},
+        "output": target.path,
+        "dictionaries": [target.file("inputs/synthetic-dictionary.csv")],
         "tagger": "builtin",
     }
 
@@ -30,9 +34,13 @@ def demo(output: StrPath = "demo", *, seed: int = 0, overwrite: bool = False, th
 
     The texts, the dictionary and the list of what was planted are in the run's `inputs` folder.
     """
-    from crossview.pipeline import run
-
     inputs = write_inputs(output, seed=seed, overwrite=overwrite)
     log.info("Wrote a synthetic corpus. In its English the economy moves, and in its Spanish it changes size.")
-    run(**inputs, topics=TOPICS, sweeps=SWEEPS, seed=seed, threads=threads)
-    return Run(output)
+    start = best_start(prepare(**inputs, threads=threads))
+    return run(**inputs, topics=TOPICS, sweeps=SWEEPS, seed=start, threads=threads, resume=True).run
+
+
+def best_start(corpus: Corpus) -> int:
+    """The sampler's seed that fits best after a short trial. About one chain in twenty joins two of the subjects."""
+    trials = (fit(corpus, TrainSettings(topics=TOPICS, sweeps=SWEEPS // 5, seed=seed), Workers(1)) for seed in range(3))
+    return max(trials, key=lambda model: model.reported.log_likelihood[-1]).settings.seed
