@@ -185,6 +185,8 @@ def resample(counts: Counts, batch: Batch, size: int, weights: Weights, main_fam
         row, next_row, document = batch.row[slot], batch.next_row[slot], batch.document[slot]
         family, prior, running = counts.family_of_row[row], counts.prior_of_row[row], convert(0, np.float32)
         batch.family[slot] = family
+        prefetch(counts.prior_of_row, next_row)
+        prefetch(counts.family_of_row, next_row)
         for k in range(0, width, LANES):
             factor = load(batch.scales, (family, k)) * load(weights, (document, k))
             running = running + (floats(table, row, k) + prior) * factor

@@ -21,6 +21,7 @@ Lanes = Any
 intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 _CACHE_LINE = 64
+_HUGE_PAGE = 2**21
 _INDEX = ir.IntType(32)
 _BITS = ir.IntType(LANES)
 
@@ -33,8 +34,11 @@ def padded(topics: int) -> int:
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no vector straddles two and no two threads share one."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 2 * _CACHE_LINE, np.uint8)
-    skip = -memory.ctypes.data % _CACHE_LINE
+    # NumPy asks for huge pages for a block of two or more. They spare a large table most of its address look-ups.
+    boundary = _HUGE_PAGE if size >= _HUGE_PAGE // 4 else _CACHE_LINE
+    memory = np.empty(size + 2 * boundary, np.uint8)
+    skip = -memory.ctypes.data % boundary
+    memory[skip : skip + size] = 0
     return memory[skip : skip + size].view(dtype).reshape(shape)
 
 
