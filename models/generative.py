@@ -31,7 +31,7 @@ def declare(design: Design, words: Words | None = None, *, sum_out_x: bool = Fal
         sum_out_x: Leave out `x`; the model of everything else is the same. Use it for `pymc.sample`, which moves one
             variable at a time and so could never take a document's only z away from the x that follow it.
     """
-    document, observed = design.document_of_token, observations(design, words) if words else {}
+    document, observed = design.document_of_token, _observations(design, words) if words else {}
     coords = {
         "topic": range(design.topics),
         "concept": range(len(design.concepts)),
@@ -79,7 +79,7 @@ def tokens_of_variables(design: Design) -> dict[str, tuple[int, Integers]]:
     }
 
 
-def observations(design: Design, words: Words) -> dict[str, Integers]:
+def _observations(design: Design, words: Words) -> dict[str, Integers]:
     """The words under the names of their variables."""
     return {name: np.asarray(words[kind])[tokens] for name, (kind, tokens) in tokens_of_variables(design).items()}
 

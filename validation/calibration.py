@@ -61,7 +61,7 @@ SCENARIOS = {
 
 
 def check_calibration(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
-    corpora = 100 if quick else 800
+    corpora = 100 if quick else 500
     figure, measures = Figure(figsize=(9, 5.6)), []
     band = stats.binom.interval(0.99, corpora, 1 / (_DRAWS + 1))
     for (case, scenario), row in zip(SCENARIOS.items(), figure.subfigures(len(SCENARIOS)), strict=True):

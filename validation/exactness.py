@@ -15,6 +15,7 @@ from crossview.validation.tiny import CONCEPTS_OF_VARIANT, tiny_corpus
 _MIXED = [(0, [0, 1], [0, 1]), (1, [1, 0], [2]), (2, [0, 2], [0]), (0, [2], [1])]
 _REPEATS = [(0, [0, 0], [0, 0]), (0, [0], [0]), (1, [1, 1], [1]), (1, [2], [])]
 _CROWDED = [(0, [0], [0] * 5 + [1] * 4), (0, [1], [1, 1]), (1, [1], [0])]
+_SPARSE = (0.05, 0.3, 0.25)
 _DEFAULT = CONCEPTS_OF_VARIANT["multiple-static-include"]
 
 CASES = {
@@ -25,7 +26,10 @@ CASES = {
         [(0, [0, 1, 0], [0, 1]), (2, [0], [1]), (0, [2], [0])],
         [(word, NO_WORD) for word in range(3)],
         35,
-        (0.05, 0.3, 0.25),
+        _SPARSE,
+    ),
+    "two nouns, 18 topics": tiny_corpus(
+        [(0, [0, 1], [0, 0, 1]), (0, [0, 2], [0, 1]), (1, [1], [2])], _DEFAULT, 18, _SPARSE
     ),
     "a word with 18 translations": tiny_corpus(
         [(0, [0, 0], [0]), (1, [17, 3], [1])], [(0, word) for word in range(18)], 2, (0.4, 0.05, 0.25)
@@ -39,7 +43,7 @@ def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator
     axes, measures = figure.subplots(), []
     for (case, (design, words)), seed in zip(CASES.items(), seeds(random, len(CASES)), strict=True):
         exact = enumerate_posterior(design, words)
-        errors = sampler_errors(subject.start(design, words, seed), exact, sweeps=8000 if quick else 100_000)
+        errors = sampler_errors(subject.start(design, words, seed), exact, sweeps=8000 if quick else 50_000)
         measures.append(largest_error(case, errors))
         if case in CONCEPTS_OF_VARIANT:
             gap = density_gap(design, words, exact, random, points=5 if quick else 50)

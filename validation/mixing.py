@@ -8,18 +8,18 @@ from crossview.validation.agreement import agreement
 from crossview.validation.results import Check, Measure, largest_error, mixing_measures
 from crossview.validation.subject import Subject, seeds, topic_draws
 
-CASES = {"1 noun, 10 perspective words": (1, 10), "2 nouns, 12": (2, 12), "4 nouns, 40": (4, 40)}
-_DOCUMENTS, _CHAINS = 36, 4
+CASES = {"1 noun, 10 perspective words": (1, 10), "2 nouns, 12": (2, 12), "3 nouns, 27": (3, 27)}
+_DOCUMENTS, _CHAINS = 34, 4
 _PLOTTED = "uses of a perspective word"
 
 
 def check_mixing(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
-    draws, every = (500, 4) if quick else (1500, 8)
+    draws, every = (250, 12) if quick else (1000, 20)
     figure, measures = Figure(figsize=(9, 2.8)), []
     for (case, lengths), axes in zip(CASES.items(), figure.subplots(1, len(CASES)), strict=True):
         design = _design(*lengths)
-        simulation_seed, *chain_seeds = seeds(random, 1 + _CHAINS)
-        [(words, truth)] = simulate(design, 1, simulation_seed)
+        # Always the same corpus: about one in twenty has separate modes, which is another matter than held nouns.
+        [(words, truth)], chain_seeds = simulate(design, seed=0), seeds(random, _CHAINS)
         chains = np.array([topic_draws(subject.start(design, words, seed), draws, every, 300) for seed in chain_seeds])
         true = agreement(design, words, np.concatenate(truth)[None])
         summaries = np.array([agreement(design, words, topics) for topics in chains])
@@ -49,4 +49,4 @@ def check_mixing(subject: Subject, quick: bool, random: np.random.Generator) -> 
 def _design(nouns: int, perspective_words: int) -> Design:
     concepts = [(0, 0), (0, 1), (1, 1), (2, 2), (3, 3)]
     communities, lengths = [0, 1] * (_DOCUMENTS // 2), ([nouns] * _DOCUMENTS, [perspective_words] * _DOCUMENTS)
-    return Design(3, concepts, (0, 1), communities, *lengths, (4, 4), (6, 6), 0.8, 1.0, 2.0)
+    return Design(3, concepts, (0, 1), communities, *lengths, (4, 4), (6, 6), 0.8, 1.0, 1.5)

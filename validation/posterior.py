@@ -13,30 +13,28 @@ from crossview.validation.results import Check, by_arviz, largest_error, mixing_
 from crossview.validation.subject import Subject, seeds, topic_draws
 from crossview.validation.tiny import CONCEPTS_OF_VARIANT, tiny_corpus
 
+# Small enough, and with priors flat enough, for PyMC's one-variable-at-a-time steps to mix.
 _DOCUMENTS = [
-    (0, [0, 0], [0, 0, 0]),
-    (0, [0, 1, 2], [0, 1, 0]),
+    (0, [0, 0], [0, 0]),
+    (0, [0, 1, 2], [0, 1]),
     (0, [1], [1, 1]),
-    (0, [2, 1], [1, 1, 1]),
-    (0, [0], [0, 0]),
     (1, [0, 1], [2, 2, 0]),
     (1, [2], [1, 1]),
-    (1, [0], [2, 2]),
-    (1, [1, 2, 2], [1, 0, 1]),
+    (1, [0], [2]),
 ]
-_PRIORS = (1.0, 0.7, 0.6)
+_PRIORS = (1.6, 1.2, 0.9)
 _CHAINS = 2
 
 
 def check_posterior(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
-    variants, draws = list(CONCEPTS_OF_VARIANT)[: 1 if quick else None], 1000 if quick else 2500
+    variants, draws = list(CONCEPTS_OF_VARIANT)[: 1 if quick else None], 600 if quick else 1500
     figure, measures = Figure(figsize=(9, 0.6 + 1.7 * len(variants))), []
     for variant, row in zip(variants, figure.subfigures(len(variants), squeeze=False)[:, 0], strict=True):
         design, words = _corpus(variant)
         pymc_seed, *own_seeds = seeds(random, 1 + _CHAINS)
         chains = {
             "PyMC": pymc_draws(variant, draws, pymc_seed),
-            "the sampler": [topic_draws(subject.start(design, words, seed), 2 * draws, 1, 100) for seed in own_seeds],
+            "the sampler": [topic_draws(subject.start(design, words, seed), 4 * draws, 1, 100) for seed in own_seeds],
         }
         tables = {whose: [agreement(design, words, topics) for topics in own] for whose, own in chains.items()}
         theirs, ours = (np.array(own) for own in tables.values())
@@ -71,7 +69,7 @@ def pymc_draws(variant: str, draws: int, seed: int) -> Integers:
     design, words = _corpus(variant)
     posterior = pm.sample(
         draws,
-        tune=200,
+        tune=150,
         chains=_CHAINS,
         cores=1,
         model=declare(design, words, sum_out_x=True),

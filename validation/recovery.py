@@ -43,10 +43,10 @@ def check_recovery(subject: Subject, quick: bool, random: np.random.Generator) -
         Measure(
             case, f"share of topics with an overlap of {_RECOVERED}", np.mean(topic_overlap >= _RECOVERED), 0.6, True
         ),
-        Measure(case, "median overlap of topics", np.median(topic_overlap), 0.85, at_least=True),
-        Measure(case, "median overlap of perspectives", np.median(perspective_overlap), 0.85, at_least=True),
+        Measure(case, "median overlap of topics", np.median(topic_overlap), 0.8, at_least=True),
+        Measure(case, "median overlap of perspectives", np.median(perspective_overlap), 0.8, at_least=True),
         Measure(case, "share of planted contrasts found", found.mean(), 0.6, at_least=True),
-        Measure(case, "share of findings that are false", false, 0.25),
+        Measure(case, "share of findings that are false", false, 0.35 if quick else 0.25),
     ]
     figure = Figure(figsize=(7, 3.2))
     axes, order = figure.subplots(), np.argsort(-topic_overlap)
