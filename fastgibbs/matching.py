@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 OPEN_WORDS, OPEN_WORDS_IN_PAPER = 4000, 2000
 LEAST_TOKENS = 20
 
-# The prior on a profile that two words share is worth this many tokens.
+# The prior on a profile that two words share is worth this many tokens for each topic.
 _PROFILE_STRENGTH = 2.0
 # Variances of the log ratio of two words' frequencies: the least for translations, and what unrelated words add.
 _LEAST_SPREAD, _UNRELATED_SPREAD = 0.005, 2.0
@@ -137,8 +137,8 @@ def _bayes_factor(first: Counts, second: Counts, trusted: Pairs) -> _Evidence:
     first = _scaled(first, 1 / (1 + dispersion * first_tokens), thinning[0])
     second = _scaled(second, 1 / (1 + dispersion * second_tokens), thinning[1])
     first_totals, second_totals = first.sum(axis=1), second.sum(axis=1)
-    rising = gammaln(np.arange(first_totals.max() + second_totals.max() + 1) + _PROFILE_STRENGTH)
-    smoothing = _PROFILE_STRENGTH * sizes.min(axis=0) / sizes.min(axis=0).sum()
+    smoothing = _PROFILE_STRENGTH * sizes.min(axis=0) / sizes.min(axis=0).mean()
+    rising = gammaln(np.arange(first_totals.max() + second_totals.max() + 1) + smoothing.sum())
 
     def of_totals(rows: Counts, columns: Counts) -> Floats:
         a, b = first_totals[rows], second_totals[columns]

@@ -15,8 +15,10 @@ Floats = NDArray[np.float32]
 
 # EM stops early, before it fits the noise.
 _ITERATIONS = 10
-_PRIOR_SHARE_OF_DOCUMENT = 0.05
+_PRIOR_SHARE_OF_DOCUMENT = 0.2
 _LEAST_COUNT = 1e-3
+# A word leaks into topics where it has no business, by about this many standard deviations of an even spread.
+_LEAK = 0.6
 
 
 def word_profiles(corpus: Corpus, topic_of_token: NDArray[np.uint16], topics: int, language: int) -> Floats:
@@ -31,6 +33,10 @@ def word_profiles(corpus: Corpus, topic_of_token: NDArray[np.uint16], topics: in
         rates[:, :topics] /= rates[:, :topics].sum(axis=0) + 1
         counts[:] = 0
         _share_out(corpus, topic_of_token, documents, prior, rates, weights, counts)
+    tokens = counts.sum(axis=1, keepdims=True)
+    counts -= np.minimum(_LEAK * np.sqrt(tokens / topics), counts.max(axis=1, keepdims=True) / 2)
+    np.maximum(counts, 0, out=counts)
+    counts *= tokens / np.maximum(counts.sum(axis=1, keepdims=True), _LEAST_COUNT)
     return counts[:, :topics]
 
 

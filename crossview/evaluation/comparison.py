@@ -49,7 +49,7 @@ class Comparison:
             return "Only one model was scored. Give more --topics or --variants to get a recommendation."
         reason = "It predicts the held-out documents best."
         if chosen["above_best"] > 0:
-            reason = f"It is the simplest of those that predict about as well as the best ({chosen['above_best']:.1%} higher perplexity)."
+            reason = f"It is the simplest that predicts about as well as the best (within {chosen['above_best']:.1%})."
         if self.topics == counts.max() > counts.min():
             reason += " More topics than were tried may do better still."
         if self.topics == counts.min() < counts.max() and self.topics > 2:

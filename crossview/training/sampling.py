@@ -26,8 +26,8 @@ _TRACE_EVERY = 10
 _SAMPLES = 40
 _MIXTURE_ENTRIES = 36_000_000
 # Log prior odds of a match: for a pair that no dictionary lists, and for each unit of a listed pair's weight.
-_UNLISTED_ODDS = -1.5
-_ODDS_PER_WEIGHT = 3.0
+UNLISTED_ODDS = -2.0
+ODDS_PER_WEIGHT = 2.5
 
 
 @dataclass(frozen=True)
@@ -145,8 +145,8 @@ class Sampler:
             return matching.rematch(*fastgibbs.topic_word_counts(state), listed, 0.0, plug_in_beta=settings.beta)
         topic_of_token = state.assignments.topic_of_token
         first, second = (word_profiles(state.corpus, topic_of_token, state.topics, side) for side in (0, 1))
-        listed.data = listed.data * _ODDS_PER_WEIGHT - _UNLISTED_ODDS
-        return matching.rematch(first, second, listed, _UNLISTED_ODDS)
+        listed.data = listed.data * ODDS_PER_WEIGHT - UNLISTED_ODDS
+        return matching.rematch(first, second, listed, UNLISTED_ODDS)
 
     def _add_sample(self) -> None:
         state, sums = self.state, self._sums
