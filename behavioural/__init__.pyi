@@ -1,0 +1,9 @@
+from .analysis import Analysis as Analysis
+from .analysis import analyse as analyse
+from .experiment import write_experiment as write_experiment
+from .model import MixedLogit as MixedLogit
+from .results import MixedLogitResults as MixedLogitResults
+from .settings import Stimuli as Stimuli
+from .simulation import Population as Population
+from .simulation import power as power
+from .simulation import simulate as simulate
