@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 
 from crossview.errors import InputError
 from crossview.reading.languages import code_pages
@@ -28,11 +28,8 @@ UNCHECKED_BYTES = 64 << 20
 _BLOCK = 1 << 20
 _TRIAL_BYTES = 1 << 17
 _ENCODING_SAMPLE = 1 << 16
-_UNICODE = ["utf_8", "utf_16", "utf_32"]
-# Any bytes decode as these, but real text in them has zero bytes, in its spaces and line ends at least.
-_UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _UTF_8_LETTER = re.compile(rb"[\xc3\xd0\xd1][\x80-\xbf]|\xe2\x80")
-_UNFINISHED = re.compile(rb"[\x80-\xff]\Z|[\xd8-\xdb]")
 _ASCII = bytes(range(128))
 _COMPRESSED_SUFFIXES = {".gz", ".dz", ".bz2", ".xz"}
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -100,33 +97,20 @@ def _encoding_sample(path: Path) -> bytes:
     """A stretch from where the file stops being plain ASCII, which reads the same in every code page."""
     with open_bytes(path) as stream:
         while block := stream.read(_ENCODING_SAMPLE):
-            if block.isascii() and b"\0" not in block:
-                continue
-            start = len(block) - len(block.lstrip(_ASCII[1:]))
-            sample = bytearray(block[max(0, start - 64) // 4 * 4 :])
-            # A character cut in two, in UTF-8 or as a UTF-16 surrogate pair, would rule the right encoding out.
-            while len(sample) < _BLOCK and _UNFINISHED.search(sample[-2:]) and (more := stream.read(4)):
-                sample += more
-            return bytes(sample)
+            if not block.isascii() or b"\0" in block:
+                return block + stream.read(_ENCODING_SAMPLE)
     return b""
 
 
 def _encoding(path: Path, language: str | None) -> str:
-    sample = _encoding_sample(path)
-    candidates = [*_UNICODE, *(_UNMARKED_UTF_16 if b"\0" in sample else ()), *code_pages(language)]
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
-    # The library ranks by tidiness, and finds emoji untidy. Accents in another encoding are not valid UTF-8 by chance.
-    match = min(matches, key=lambda match: not (match.encoding == "utf_8" and match.multi_byte_usage), default=None)
-    if match is None:
-        raise InputError(
-            f"{path} is not text in {', '.join(['UTF-8', 'UTF-16', *code_pages(language)])}. Save it as UTF-8."
-        )
-    if (
-        match.encoding.startswith("cp")
-        and len(_UTF_8_LETTER.findall(sample)) > len(sample.translate(None, _ASCII)) / 5 + 1
-    ):
+    sample, pages = _encoding_sample(path), code_pages(language)
+    found = chardet.detect(sample, include_encodings=_UNICODE + pages, no_match_encoding=None, compat_names=False)
+    if found["encoding"] is None:
+        raise InputError(f"{path} is not text in {', '.join(['UTF-8', 'UTF-16', *pages])}. Save it as UTF-8.")
+    # One stray byte in UTF-8 would otherwise turn all of its accents into nonsense, silently.
+    if found["encoding"] in pages and len(_UTF_8_LETTER.findall(sample)) > len(sample.translate(None, _ASCII)) / 5 + 1:
         raise InputError(f"{path} mixes UTF-8 with another encoding, or has damaged characters. Save it as UTF-8.")
-    return match.encoding
+    return found["encoding"]
 
 
 def text_blocks(path: Path, language: str | None = None) -> Iterator[str]:
