@@ -18,7 +18,7 @@ from crossview.contrasts.mixtures import topic_word_likelihood, topic_word_mixtu
 from crossview.contrasts.paper_test import paired_terms
 from crossview.contrasts.regression import Regression
 from crossview.contrasts.result import CONTRAST_COLUMNS, FINDING_LEVEL, NO_COUNTERPART_COLUMNS, Contrasts, check_test
-from crossview.contrasts.terms import MIN_TOKENS, Terms, translation_matrix, word_terms
+from crossview.contrasts.terms import MIN_TOKENS, Terms, has_counterpart, translation_matrix, word_terms
 from crossview.corpus.prepared import Corpus
 from crossview.errors import InputError
 from crossview.parallel import Workers
@@ -53,7 +53,7 @@ def find_contrasts(
     """
     check_test(test)
     cores = Workers(threads).cores
-    corpus, words = model.corpus, model.corpus.tagged.words
+    corpus, words = model.corpus, model.corpus.tagged.words.astype(object)
     chosen = choose_pairs(corpus, pairs)
     listed = None if groups is None else read_groups(groups, corpus)
     samples = read_samples(corpus, {community for pair in chosen for community in pair})
@@ -188,7 +188,7 @@ def _agrees(rows: pd.DataFrame, topic_in_chain: NDArray[np.int64], cells: pd.Dat
 def _no_counterpart(model: Model, samples: list[Sample], testable: NDArray[np.bool_]) -> pd.DataFrame:
     """The communities' words that have no translation in the other language's text, under their main topics."""
     words = model.corpus.tagged.words
-    untranslated = testable & (np.diff(translation_matrix(model.corpus).indptr) == 0)
+    untranslated = testable & ~has_counterpart(model.corpus)
     parts = [pd.DataFrame(columns=NO_COUNTERPART_COLUMNS)]
     for sample in samples:
         rows = np.flatnonzero(untranslated & (sample.word_totals >= MIN_TOKENS))

@@ -52,7 +52,7 @@ def read_groups(groups: Groups, corpus: Corpus) -> pd.DataFrame:
     if empty := sorted(set(listed["group"]) - set(found["group"])):
         raise InputError(
             f"No word of the group {empty[0]!r} is a perspective word of this corpus. Give one lemma a row, "
-            f"with a language among {', '.join(corpus.tagged.languages)} and a pos such as VERB or ADJ, or with neither."
+            f"with a language among {', '.join(corpus.tagged.languages)} and a pos such as VERB, or with neither."
         )
     if missing := listed["word"][~listed.index.isin(found["line"])].unique().tolist():
         log.warning("Left out of their groups, as they are no perspective words of this corpus: %s", ", ".join(missing))

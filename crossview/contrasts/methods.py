@@ -18,7 +18,8 @@ def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
     units = "clusters of documents" if summary["clustered"] else "documents"
     sentences = [
         "A word's rate in each topic was estimated in each community by regressing its counts on the documents' "
-        "topic mixtures, which were inferred from the topic words alone after further sweeps without the perspective words.",
+        "topic mixtures, which were inferred from the topic words alone, after further sweeps without the "
+        "perspective words.",
         "Across languages, a word was compared with all its dictionary translations together." if translated else "",
         f"Two score tests, with {units} as the independent units and saddlepoint p-values, asked whether the rates in "
         "a topic differ, and whether their ratio differs from the word's corpus-wide ratio.",

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from crossview.contrasts.communities import Sample
 from crossview.contrasts.effects import effect_sizes
-from crossview.contrasts.terms import MIN_TOKENS, Terms, indicator
+from crossview.contrasts.terms import MIN_TOKENS, Terms, has_counterpart, indicator
 from crossview.corpus.prepared import Corpus
 from crossview.training.model import Chain
 
@@ -19,7 +19,7 @@ def paired_terms(corpus: Corpus, first: Sample, second: Sample, testable: NDArra
     if first.language == second.language:
         ours = theirs = np.flatnonzero(usable & (corpus.tagged.words["language"] == first.language).to_numpy())
     else:
-        pairs = corpus.translations
+        pairs, usable = corpus.translations, usable & has_counterpart(corpus)
         pairs = pairs[usable[pairs["first"].to_numpy(int)] & usable[pairs["second"].to_numpy(int)]]
         ours, theirs = _heaviest_matching(pairs, len(usable))
         if first.language != corpus.tagged.languages[0]:

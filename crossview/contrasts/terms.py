@@ -11,6 +11,8 @@ from crossview.contrasts.communities import Sample
 from crossview.corpus.prepared import Corpus
 
 MIN_TOKENS = 10
+# Adjectives in English, but other languages mostly say the same with determiners and adverbs, which are not counted.
+_ENGLISH_QUANTIFIERS = "few fewer least less many more most much other own same several such".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,13 @@ def translation_matrix(corpus: Corpus) -> csr_array:
     return indicator(np.append(first, second), np.append(second, first), (size, size))
 
 
+def has_counterpart(corpus: Corpus) -> NDArray[np.bool_]:
+    """For each row of `tagged.words`, whether the other language's text has words that it can be compared with."""
+    words = corpus.tagged.words
+    quantifier = (words["language"] == "en") & (words["pos"] == "ADJ") & words["word"].isin(_ENGLISH_QUANTIFIERS)
+    return (np.diff(translation_matrix(corpus).indptr) > 0) & ~quantifier.to_numpy()
+
+
 def word_terms(corpus: Corpus, first: Sample, second: Sample, testable: NDArray[np.bool_]) -> Terms:
     """Each word against itself or, across languages, against all its translations.
 
@@ -64,7 +73,7 @@ def word_terms(corpus: Corpus, first: Sample, second: Sample, testable: NDArray[
         chosen = np.flatnonzero(testable & (first.word_totals + second.word_totals >= MIN_TOKENS))
         return Terms((same[chosen], same[chosen]), np.zeros(len(chosen), np.int64))
     translations = translation_matrix(corpus)
-    translated = testable & (np.diff(translations.indptr) > 0)
+    translated = testable & has_counterpart(corpus)
     # A word that is the commoner has at least its community's share of the tokens that a cell needs.
     sizes = np.array([first.size.sum(), second.size.sum()])
     enough = MIN_TOKENS * sizes / max(sizes.sum(), 1) / 2

@@ -33,6 +33,13 @@ def test_words_without_a_translation_are_listed_apart(make_model):
     assert not {"en149", "es149"} & set(result.table["word"])
 
 
+def test_english_quantifiers_have_no_counterpart(make_model):
+    model = make_model(change=plant, **BILINGUAL)
+    model.corpus.tagged.words.loc[0, ["word", "pos"]] = "many", "ADJ"
+    result = find_contrasts(model)
+    assert "many" in set(result.no_counterpart["word"]) - set(result.table["word"])
+
+
 def test_a_topic_of_one_community_is_listed_apart_and_makes_no_contrast(make_model):
     result = find_contrasts(make_model(absent=(0, 3)))
     assert result.one_sided_topics[["topic", "community", "reason"]].to_numpy().tolist() == [[3, "b", "rare in a"]]
