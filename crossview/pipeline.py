@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crossview.contrasts import Contrasts, contrasts
+from crossview.contrasts.analysis import choose_pairs
 from crossview.contrasts.result import check_test
 from crossview.corpus import prepare
 from crossview.corpus.stage import refuse_other_inputs
@@ -62,6 +63,7 @@ def run(
     choose_settings(preset, topics=None if topics == "auto" else topics, **training)
     if test is not None:
         check_test(test)
+    pairs = pairs and list(pairs)
 
     folder = Run(output)
     shared: dict[str, Any] = {"preset": preset, "overwrite": overwrite, "threads": threads, "scheduler": scheduler}
@@ -70,7 +72,8 @@ def run(
     elif Checkpoints(folder).holds_work() and not overwrite:
         raise InputError(f"{folder.path} holds an interrupted training. Add --resume to go on, or --overwrite.")
     else:
-        prepare(sources, output, **shared, **options)
+        # Nor should a corpus with nothing to compare wait for the training.
+        choose_pairs(prepare(sources, output, **shared, **options), pairs)
     model = train(folder, topics=topics, resume=resume, **shared, **training)
     found = contrasts(folder, test=test, pairs=pairs, groups=groups, threads=threads, model=model)
     return Results(folder, model, found, report(folder, model=model))
