@@ -76,8 +76,10 @@ PEERS = {"tomotopy": run_tomotopy, "topica": partial(run_topica, "sparse")}
 PEERS |= {"MALLET": run_mallet} if "MALLET_HOME" in os.environ else {}
 
 
-def start(arrays, concepts, topics):
-    begin = partial(fastgibbs.init, arrays, concepts, topics, fastgibbs.Priors(50 / topics, BETA, BETA), seed=1)
+def start(arrays, concepts, topics, shards=None):
+    begin = partial(
+        fastgibbs.init, arrays, concepts, topics, fastgibbs.Priors(50 / topics, BETA, BETA), 1, shards=shards
+    )
     fastgibbs.step(begin())  # loads the compiled kernels
     return begin()
 
@@ -113,11 +115,12 @@ def speed(cases):
 
 
 def likelihood(case, sweeps=500):
+    """Our sampler as plain LDA on one shard: exact and on one thread, like the peers."""
     name, topics = case.split(":")
     documents = word_lists(arrays_and_concepts(name)[0])
     tokens, state, curve = (
         sum(map(len, documents)),
-        start(*as_plain_lda(documents), int(topics)),
+        start(*as_plain_lda(documents), int(topics), shards=1),
         [(0.0, -float("inf"))],
     )
     print("| Peer | Log-likelihood a token | Its seconds | Our sweeps | Our seconds | Peer ÷ crossview |")
