@@ -65,10 +65,10 @@ def prepared_demo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained_demo(prepared_demo, tmp_path_factory):
     """The same run with six topics trained, and no contrasts yet. Copy it before changing it."""
-    from crossview.demo.stage import SWEEPS, TOPICS, best_start
+    from crossview.demo.stage import CHAINS, SWEEPS, TOPICS
     from crossview.storage import Run
     from crossview.training import train
 
     folder = shutil.copytree(prepared_demo.path, tmp_path_factory.mktemp("trained-demo") / "run")
-    train(folder, topics=TOPICS, sweeps=SWEEPS, seed=best_start(prepared_demo.corpus()), threads=1)
+    train(folder, topics=TOPICS, sweeps=SWEEPS, chains=CHAINS, threads=1)
     return Run(folder)

@@ -71,4 +71,6 @@ def choose_settings(preset: str | None, keep_duplicates: bool = False, **choices
     if (preset or "default") not in PRESETS:
         raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     given = {name: value for name, value in choices.items() if value is not None}
-    return replace(PRESETS[preset or "default"], **given, **({"duplicate_words": None} if keep_duplicates else {}))
+    if keep_duplicates:
+        given["duplicate_words"] = None
+    return replace(PRESETS[preset or "default"], **given)

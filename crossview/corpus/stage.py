@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -28,7 +28,7 @@ from crossview.storage.corpus_files import load_arrow, save_arrow
 from crossview.storage.files import StrPath, sha256
 from crossview.tagging import choose_tagger, word_kinds
 
-Table = StrPath | pd.DataFrame
+Table: TypeAlias = StrPath | pd.DataFrame
 # Where the builtin tagger took its tags from the dictionary, it needs them again for new documents.
 _TAGGERS_DICTIONARY = "corpus/dictionary.arrow"
 

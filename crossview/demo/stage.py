@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from crossview.corpus import Corpus, prepare
 from crossview.demo.generator import synthetic_corpus
-from crossview.parallel import Workers
 from crossview.pipeline import run
 from crossview.progress import log
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath
-from crossview.training import TrainSettings, fit
 
-TOPICS, SWEEPS = 6, 300
+# Now and then a chain joins two of the subjects. Of several, the one that fits best is reported.
+TOPICS, SWEEPS, CHAINS = 6, 300, 4
 
 
 def write_inputs(output: StrPath, documents: int = 360, seed: int = 0, overwrite: bool = False) -> dict[str, Any]:
@@ -36,11 +34,4 @@ def demo(output: StrPath = "demo", *, seed: int = 0, overwrite: bool = False, th
     """
     inputs = write_inputs(output, seed=seed, overwrite=overwrite)
     log.info("Wrote a synthetic corpus. In its English the economy moves, and in its Spanish it changes size.")
-    start = best_start(prepare(**inputs, threads=threads))
-    return run(**inputs, topics=TOPICS, sweeps=SWEEPS, seed=start, threads=threads, resume=True).run
-
-
-def best_start(corpus: Corpus) -> int:
-    """The sampler's seed that fits best after a short trial. About one chain in twenty joins two of the subjects."""
-    trials = (fit(corpus, TrainSettings(topics=TOPICS, sweeps=SWEEPS // 5, seed=seed), Workers(1)) for seed in range(3))
-    return max(trials, key=lambda model: model.reported.log_likelihood[-1]).settings.seed
+    return run(**inputs, topics=TOPICS, sweeps=SWEEPS, chains=CHAINS, seed=seed, threads=threads).run

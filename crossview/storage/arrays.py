@@ -23,7 +23,7 @@ def save_arrays(path: StrPath, arrays: Mapping[str, ArrayLike]) -> None:
 def load_arrays(path: StrPath) -> dict[str, NDArray[Any]]:
     """Read what `save_arrays` wrote. A damaged file raises `InputError`."""
     with refusing_damage(path), Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-        stored = all(member.compress_type == zipfile.ZIP_STORED for member in archive.zip.infolist())
+        stored = all(member.compress_type == zipfile.ZIP_STORED for member in zipfile.ZipFile(file).infolist())
         expect(stored, "its arrays are compressed")
         return {name: archive[name] for name in archive.files}
 

@@ -67,7 +67,9 @@ def load_model(folder: Path, corpus: Corpus) -> Model:
 
     with refusing_damage(folder / "model.json"):
         stored = json.loads((folder / "model.json").read_bytes())
-        values = {name: tuple(v) if isinstance(v, list) else v for name, v in stored["settings"].items()}
+        values: dict[str, Any] = {
+            name: tuple(v) if isinstance(v, list) else v for name, v in stored["settings"].items()
+        }
         settings = TrainSettings(**values)
         numbers = range(stored["chains"])
         expect(numbers, "it has no chain")

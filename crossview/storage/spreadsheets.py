@@ -7,6 +7,7 @@ empty text differs from a missing value.
 import codecs
 import io
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -21,13 +22,19 @@ _QUOTED = re.compile(rb'(?:"[^"]*")+')
 _ROWS_AT_ONCE = 100_000
 
 
-def write_csv(frame: pd.DataFrame, path: StrPath) -> None:
-    """Write a table, without its index, as UTF-8 with the byte-order mark that Excel needs."""
+def write_csv(table: pd.DataFrame | Iterable[pd.DataFrame], path: StrPath) -> None:
+    """Write a table, without its index, as UTF-8 with the byte-order mark that Excel needs.
+
+    A table too large for memory may come in pieces that have the same columns.
+    """
     with atomic_file(path) as file:
-        file.write(codecs.BOM_UTF8 + (",".join(_cells(pd.Series(frame.columns.map(str)))) + "\n").encode("utf-8"))
-        for start in range(0, len(frame), _ROWS_AT_ONCE):
-            columns = [_cells(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
-            file.write("".join(",".join(row) + "\n" for row in zip(*columns, strict=True)).encode("utf-8"))
+        file.write(codecs.BOM_UTF8)
+        for number, frame in enumerate([table] if isinstance(table, pd.DataFrame) else table):
+            if number == 0:
+                file.write((",".join(_cells(pd.Series(frame.columns.map(str)))) + "\n").encode("utf-8"))
+            for start in range(0, len(frame), _ROWS_AT_ONCE):
+                columns = [_cells(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
+                file.write("".join(",".join(row) + "\n" for row in zip(*columns, strict=True)).encode("utf-8"))
 
 
 def _cells(column: pd.Series) -> list[str]:

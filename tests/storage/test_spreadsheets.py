@@ -32,6 +32,11 @@ def test_missing_text_differs_from_empty_text(path):
     assert read_csv(path)["word"].fillna("missing").tolist() == ["", "missing", "a"]
 
 
+def test_a_table_may_come_in_pieces(path):
+    write_csv((pd.DataFrame({"n": [n, n]}) for n in range(2)), path)
+    assert read_csv(path)["n"].tolist() == [0, 0, 1, 1]
+
+
 def test_an_empty_table_keeps_its_columns(path):
     write_csv(pd.DataFrame(columns=["id", "reason"]), path)
     assert read_csv(path).to_dict("list") == {"id": [], "reason": []}
