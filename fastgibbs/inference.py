@@ -260,8 +260,15 @@ class Inferred(NamedTuple):
     probabilities: tuple[Floats, Floats]
 
 
-def infer(corpus: Corpus, topics: Topics, samples: int = 200, seed: int = 0, threads: int = 1) -> Inferred:
-    """Sample each document's topics, after a warm-up of a quarter as many sweeps."""
+def infer(
+    corpus: Corpus,
+    topics: Topics,
+    samples: int = 200,
+    seed: int = 0,
+    threads: int = 1,
+    advance: Callable[[int], None] = lambda documents: None,
+) -> Inferred:
+    """Sample each document's topics, after a warm-up of a quarter as many sweeps. `advance` hears of the progress."""
     corpus, key = checked_for(corpus, topics), streams(1, seed)[0, 0]
     if samples < 1:
         raise ValueError("there must be a sample")
@@ -277,6 +284,7 @@ def infer(corpus: Corpus, topics: Topics, samples: int = 200, seed: int = 0, thr
         _infer(corpus, first, topics, chain, key, history, sums, assignments, probabilities)
         used = sums.start[-1]
         parts[stop] = DocumentCounts(sums.start, sums.topics[:used], sums.tokens[:used]).mixtures(topics.size)
+        advance(stop - first)
 
     in_parts(corpus, topics, job, threads)
     return Inferred(vstack([parts[stop] for stop in sorted(parts)], format="csr"), assignments, probabilities)

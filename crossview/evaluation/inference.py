@@ -17,14 +17,14 @@ from crossview.corpus.tagged import Community, TaggedCorpus
 from crossview.errors import InputError
 from crossview.evaluation.measures import translation_retrieval
 from crossview.parallel import Workers
-from crossview.progress import log
+from crossview.progress import log, progress_bar
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath
 from crossview.training.encoding import KINDS, Vocabulary, encode, vocabulary_of
 from crossview.training.model import Model
 from fastgibbs import inference
 
-SAMPLES, MAX_SAMPLES = 200, 10_000
+SAMPLES, MAX_SAMPLES = 200, 2000
 
 _CELLS_AT_ONCE = 2_000_000
 # The files that `infer` writes, by what follows the name that the user gives, and how each one's header starts.
@@ -202,7 +202,9 @@ def infer_tagged(
         community_of_document=np.array([distinct.index(each) for each in speakers])[tagged.community_of_document],
     )
     arrays = encode(relabelled, replace(vocabulary, kind_of_row=kind_of_row), np.ones(len(tagged.documents), np.bool_))
-    result = inference.infer(arrays, _topics(model, vocabulary, arrays, distinct), samples, seed, threads)
+    fixed = _topics(model, vocabulary, arrays, distinct)
+    with progress_bar("Inferring", len(tagged.documents)) as advance:
+        result = inference.infer(arrays, fixed, samples, seed, threads, advance)
 
     kinds = kind_of_row[tagged.word_of_token]
     topics, probabilities = np.zeros(len(kinds), np.int16), np.zeros(len(kinds), np.float32)

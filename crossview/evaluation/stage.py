@@ -16,7 +16,7 @@ from crossview.evaluation.trial import Scores, Trial, run_trial
 from crossview.parallel import Workers
 from crossview.progress import log, progress_bar
 from crossview.storage import Run, load_arrays, save_arrays, write_csv
-from crossview.storage.files import StrPath
+from crossview.storage.files import StrPath, sha256
 from crossview.training.fitting import pose
 from crossview.training.sampling import Problem
 from crossview.training.settings import VARIANTS, TrainSettings, choose_settings
@@ -119,8 +119,10 @@ class _Grid:
         self._unfinished, self._kept = run.checkpoints("compare"), folder / _SCORES
         self._scores: dict[tuple[str, int], Scores] = {}
         self._kept.mkdir(parents=True)
-        finished = (run.path / _SCORES).glob("*.npz") if run.has("compare") else ()
-        for path in (*finished, *self._unfinished.glob("*.npz")):
+        digests = run.record("compare")["files"] if run.has("compare") else {}
+        finished = (run.path / _SCORES).glob("*.npz")
+        intact = [path for path in finished if digests.get(f"{_SCORES}/{path.name}") == sha256(path)]
+        for path in (*intact, *self._unfinished.glob("*.npz")):
             shutil.copyfile(path, self._kept / path.name)
 
     def search(self, each_variant: list[TrainSettings]) -> Comparison:
