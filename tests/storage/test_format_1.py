@@ -1,0 +1,23 @@
+"""A synthetic run saved in format 1 must always open. Never save it again: a new format gets a new file."""
+
+import shutil
+from pathlib import Path
+
+from crossview.storage import Run
+
+
+def test_a_run_saved_in_format_1_opens(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("synthetic-run-format-1.zip"), tmp_path)
+    run = Run(tmp_path)
+    model = run.model()
+    tagged = model.corpus.tagged
+    assert run.manifest["format_version"] == 1
+    assert (tagged.languages, len(tagged.documents), len(tagged.word_of_token)) == (("en", "es"), 13, 467)
+    assert tagged.texts[0].as_py().startswith("The orchestra repeated")
+    assert tagged.words["word"][tagged.word_of_token[:2]].tolist() == ["orchestra", "repeat"]
+    assert model.corpus.dropped["id"].tolist() == ["synthetic-empty"]
+    assert (model.topic_count, model.settings.sweeps) == (2, 20)
+
+    stored = run.table("topics").iloc[0]
+    row = tagged.words["word"].tolist().index(stored["word"])
+    assert model.reported.word_counts[0][row, stored["topic"]] == stored["count"] == 6
