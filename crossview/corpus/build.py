@@ -96,6 +96,7 @@ def _first_with_same_words(tagged: TaggedCorpus, least_words: int | None) -> NDA
     ]
     content = pa.Array.from_buffers(pa.large_binary(), len(own), buffers).dictionary_encode().indices.to_numpy()
     key = content.astype(np.int64) * len(tagged.communities) + tagged.community_of_document
+    pa.default_memory_pool().release_unused()  # the hash table, which is larger than the tokens
     _, first, group = np.unique(key, return_index=True, return_inverse=True)
     return np.where(np.diff(tagged.document_start) >= least_words, first[group], own)
 

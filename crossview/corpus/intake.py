@@ -4,8 +4,10 @@ Everything is read before anything is tagged, so a fault in the last file shows 
 is left. Texts go straight into Arrow buffers: no Python object outlives its batch.
 """
 
+import gc
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,7 +38,7 @@ class Intake:
         numbers: dict[tuple[str, str], int] = {}
         metadata, texts, count = MetadataTable(), [], 0
         community, characters = [], []
-        with progress_bar("Reading", None) as advance:
+        with progress_bar("Reading", None) as advance, _collector_paused():
             for batch in _batches(documents):
                 keys = ((document.community, document.language) for document in batch)
                 community.append(np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32))
@@ -46,6 +48,8 @@ class Intake:
                 self._add_tagged(batch, count)
                 count += len(batch)
                 advance(len(batch))
+                batch.clear()
+                gc.collect(0)
         self.communities = tuple(Community(*key) for key in numbers)
         self.languages = tuple(dict.fromkeys(community.language for community in self.communities))
         self.community_of_document = np.concatenate(community)
@@ -120,6 +124,18 @@ class Intake:
             texts=self.texts,
             **self._tokens.assemble(len(self.documents), known_words),
         )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Left to itself, the garbage collector walks each growing batch again and again, for a third of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
