@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from crossview.models import Design, simulate
 from crossview.validation.agreement import agreement
-from crossview.validation.results import Check, Measure, largest_error, mixing_measures
+from crossview.validation.results import Check, Measure, mixing_measures
 from crossview.validation.subject import Subject, seeds, topic_draws
 
 CASES = {"1 noun, 10 perspective words": (1, 10), "2 nouns, 12": (2, 12), "3 nouns, 27": (3, 27)}
@@ -18,7 +18,7 @@ def check_mixing(subject: Subject, quick: bool, random: np.random.Generator) -> 
     figure, measures = Figure(figsize=(9, 2.8)), []
     for (case, lengths), axes in zip(CASES.items(), figure.subplots(1, len(CASES)), strict=True):
         design = _design(*lengths)
-        # Always the same corpus: about one in twenty has separate modes, which is another matter than held nouns.
+        # Always the same corpus: now and then one has separate modes, which is another matter than held nouns.
         [(words, truth)], chain_seeds = simulate(design, seed=0), seeds(random, _CHAINS)
         chains = np.array([topic_draws(subject.start(design, words, seed), draws, every, 300) for seed in chain_seeds])
         true = agreement(design, words, np.concatenate(truth)[None])
@@ -28,8 +28,8 @@ def check_mixing(subject: Subject, quick: bool, random: np.random.Generator) -> 
         moved = np.ptp(chains[..., : len(words.topic)], axis=1) > 0
         measures.append(Measure(case, "share of nouns that change topic", moved.mean(), 0.5, at_least=True))
         measures += mixing_measures(case, "the sampler's", summaries[..., np.ptp(summaries, axis=(0, 1)) > 0])
-        distance = np.array([(true[_PLOTTED][0] - plotted.mean()) / (plotted.std() + 1e-9)])
-        measures.append(largest_error(case, distance, 10)._replace(measure="distance to the truth, in posterior SDs"))
+        distance = abs(true[_PLOTTED][0] - plotted.mean()) / (plotted.std() + 1e-9)
+        measures.append(Measure(case, "distance to the truth, in posterior SDs", distance, 3.5))
 
         shown = np.arange(0, draws, draws // 125)
         axes.plot(every * shown, plotted[:, shown].T, linewidth=0.7, alpha=0.8)

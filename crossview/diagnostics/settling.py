@@ -19,6 +19,8 @@ from crossview.training.settings import TrainSettings
 NEGLIGIBLE_RISE = 0.01
 """Of the log joint, for each token, over the last two fifths of the run. It is about 1% of perplexity."""
 
+# A settled chain's log joint wanders by a few times the root of the number of tokens, which matters in small corpora.
+_WANDERING = 7
 _FEWEST_DRAWS = 6
 
 
@@ -65,7 +67,7 @@ def convergence(model: Model) -> Convergence:
     rises = np.array([_late_rise(chain, model.settings) for chain in model.chains])
     tokens = sum(float(counts.sum()) for counts in model.reported.word_counts)
     rise = float(rises[:, 0].max()) / tokens
-    climbing = rises[:, 0] > np.maximum(NEGLIGIBLE_RISE * tokens, 4 * rises[:, 1])
+    climbing = rises[:, 0] > np.maximum(max(NEGLIGIBLE_RISE * tokens, _WANDERING * tokens**0.5), 4 * rises[:, 1])
     if not np.isnan(rise) and not climbing.any():
         advice = f"There is no need to run longer: the fit had levelled off by the end of the {sweeps:,} sweeps."
         return Convergence(True, f"{advice} {_on_stability(model)}", rise, None, model)

@@ -26,11 +26,15 @@ def test_a_chain_that_climbed_early_and_then_levelled_off_is_converged(true_mode
 
 
 def test_a_chain_that_still_climbs_is_told_how_to_continue(true_model):
-    verdict = convergence(with_added(true_model(orders=ORDERS), lambda sweep: 2.0 * sweep))
+    verdict = convergence(with_added(true_model(orders=ORDERS), lambda sweep: 3.0 * sweep))
     assert not verdict.converged
     assert "1 of the 2 chains" in verdict.advice
     assert "--resume --sweeps 2000" in verdict.advice
-    assert verdict.rise == pytest.approx(800 / 12_000, rel=0.1)
+    assert verdict.rise == pytest.approx(1200 / 12_000, rel=0.1)
+
+
+def test_the_slow_wandering_of_a_small_corpus_is_not_a_climb(true_model):
+    assert convergence(with_added(true_model(), lambda sweep: 200 * np.sin(sweep / 130))).converged
 
 
 def test_chains_in_different_modes_raise_r_hat_but_are_not_told_to_run_longer(true_model):
@@ -42,7 +46,9 @@ def test_chains_in_different_modes_raise_r_hat_but_are_not_told_to_run_longer(tr
 
 def test_the_jump_at_a_rematching_is_not_a_climb(true_model):
     model = with_added(true_model(), lambda sweep: 1000 * (sweep > 750) + 0.0)
-    assert convergence(replace(model, settings=replace(model.settings, match_at=(250, 500, 750)))).converged
+    assert convergence(
+        replace(model, settings=replace(model.settings, variant="single-infer-include", match_at=(250, 500, 750)))
+    ).converged
 
 
 @pytest.mark.parametrize("sweeps", [10, 50])
