@@ -11,8 +11,8 @@ RATE, INTERACTION = 0, 1
 # Scores are tallied by sign and by octave. The octaves end at 2 ** TOP_OCTAVE Poisson standard errors.
 OCTAVES, TOP_OCTAVE = 10, 3
 INFERENCE_PASSES = 6
-# A document's topics are left out if they have less than this part of the share of its main one.
-MIN_TOPIC_SHARE = 0.03
+# A document's topic is left out if it has less than this part of the main one's tokens, or less than this many.
+MIN_TOPIC_SHARE, MIN_TOPIC_TOKENS = 0.03, 0.15
 
 
 class Rows(NamedTuple):
@@ -97,15 +97,17 @@ def infer_mixtures(
                     # In the first pass each token speaks alone, so that the opening words do not decide.
                     beliefs[belief] = probability[np.uint64(row + i)] * (alpha + in_topic[k] if repeat else alpha)
                     total += beliefs[belief]
+                scale = np.float32(1) / total
                 for i in range(size):
-                    beliefs[np.uint64(first + i)] /= total
+                    beliefs[np.uint64(first + i)] *= scale
                     in_topic[np.uint64(topic[np.uint64(row + i)])] += beliefs[np.uint64(first + i)]
                 first += size
         most, kept = np.float32(0), np.float32(0)
         for tokens in in_topic:
             most = max(most, tokens)
+        least = np.float32(max(MIN_TOPIC_SHARE * most, min(MIN_TOPIC_TOKENS, 0.7 * most)))
         for k in range(len(in_topic)):
-            if in_topic[k] > MIN_TOPIC_SHARE * most:
+            if in_topic[k] > least:
                 shares.column[end], shares.value[end] = k, in_topic[k]
                 kept += in_topic[k]
                 end += 1

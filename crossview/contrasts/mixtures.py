@@ -19,8 +19,8 @@ from crossview.training.model import Chain, Model
 
 # On random splits of tweets, 20 sweeps leave too many small p-values and 50 do not.
 FORGETTING_SWEEPS, COUNTED_SWEEPS = 50, 10
-# A word's topics are left out if they have less than this part of the tokens of its main one.
-_MIN_WORD_SHARE = 0.02
+# A word keeps at most this many topics, and none with less than this part of the tokens of its main one.
+_MAX_WORD_TOPICS, _MIN_WORD_SHARE = 32, 0.02
 _PART_TOKENS = 100_000
 
 
@@ -52,6 +52,7 @@ def topic_word_likelihood(model: Model, chain: Chain, threads: int) -> csr_array
         if sweep >= FORGETTING_SWEEPS:
             fastgibbs.add_word_counts(state, counts)
 
+    np.put_along_axis(counts, counts.argsort(axis=1, kind="stable")[:, :-_MAX_WORD_TOPICS], 0, axis=1)
     number, topic = np.nonzero(counts > _MIN_WORD_SHARE * counts.max(axis=1, keepdims=True))
     tokens, family = counts[number, topic], 2 * topic + (number >= arrays.topic_vocabulary[0])
     # A topic that a language hardly uses must not claim its few words as its own.
