@@ -64,7 +64,8 @@ def dictionary_coverage(run: Run) -> list[dict[str, Any]]:
 
 def dictionary_names(run: Run) -> list[str]:
     """File names alone: a report gets passed around, and folders can be private. A run may come from Windows."""
-    return [PureWindowsPath(entry["path"]).name for entry in run.record("prepare")["dictionaries"]]
+    paths = (entry["path"] for entry in run.record("prepare")["dictionaries"])
+    return [PureWindowsPath(path).name if path else "a table of word pairs" for path in paths]
 
 
 def describe_convergence(model: Model) -> dict[str, Any]:

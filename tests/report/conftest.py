@@ -51,10 +51,11 @@ def bilingual(tmp_path_factory):
     words = [stem + letter for stem in (*SUBJECTS, "verb") for letter in "abcdefghijk"]
     pairs = "".join(f"{word}\tes{word}\n" for word in words)
     (folder / "pairs.tsv").write_text(f"en\tes\n{pairs}", encoding="utf-8")
+    dictionaries = [folder / "pairs.tsv", pd.DataFrame({"en": ["banka"], "es": ["esbanka"]})]
     english = documents(1, "", "a")
     sources = {"en": pd.concat([english, english.head(1).assign(id="again")]), "es": documents(2, "es", "b")}
     groups = {"early": ["verba", "verbc", "esverba", "esverbc"], "late": ["verbb", "verbd", "esverbb", "esverbd"]}
-    return make_run(folder / "run", sources, dictionaries=[folder / "pairs.tsv"], groups=groups)
+    return make_run(folder / "run", sources, dictionaries=dictionaries, groups=groups)
 
 
 @pytest.fixture(scope="session")

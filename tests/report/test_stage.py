@@ -57,7 +57,13 @@ def test_figures_are_svg_files_that_name_their_topic_and_words(request, name):
 
 def test_methods_state_the_runs_own_settings(bilingual, three_communities):
     methods = (bilingual / "report/methods.txt").read_text(encoding="utf-8")
-    for fact in ("360 documents in English and Spanish", "duplicate: 1", "pairs.tsv", "3 topics (α = 0.1", "60 sweeps"):
+    for fact in (
+        "360 documents in English and Spanish",
+        "duplicate: 1",
+        "pairs.tsv and a table",
+        "3 topics (α = 0.1",
+        "60 sweeps",
+    ):
         assert fact in methods
     assert "Transactions of the Association" in methods
     assert "spaCy" not in methods

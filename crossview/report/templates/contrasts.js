@@ -83,7 +83,7 @@ function evidence(row, withTopic) {
   const facts = [
     withTopic && el("span", {}, "Topic ", topicLink(row.topic)),
     `p = ${exact(row.p)}, q = ${exact(row.q)}`,
-    row.topic_share !== null && `${percent(row.topic_share)} of its uses are in topic ${row.topic}`,
+    row.topic_share !== null && `${percent(row.topic_share)} of its ${communities[row.community].title} uses are in topic ${row.topic}`,
     data.chains > 1 && row.chains_agreeing !== null && `${row.chains_agreeing} of ${data.chains} chains agree`,
   ].filter(Boolean);
   const lines = [row.community, row.versus].flatMap((community, side) =>
