@@ -88,6 +88,9 @@ def preparing(
     ] = None,
     topic_words: Annotated[int | None, Option(metavar="N", help="At most this many in each language.")] = None,
     perspective_words: Annotated[int | None, Option(metavar="N", help="At most this many in each language.")] = None,
+    unlinked_words: Annotated[
+        int | None, Option(metavar="N", help="Keep topic words with no translation only among the N commonest.")
+    ] = None,
     min_count: Annotated[int | None, Option(metavar="N", help="Leave out words with fewer tokens.")] = None,
     max_share: Annotated[
         float | None, Option(metavar="SHARE", help="Leave out words that are in a greater share of the documents.")
