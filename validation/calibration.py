@@ -13,9 +13,9 @@ from scipy import stats
 
 from crossview.models import NO_WORD, Design, simulate
 from crossview.validation.agreement import agreement
+from crossview.validation.panels import panels
 from crossview.validation.results import FALSE_ALARM, Check, Measure, largest_error
-from crossview.validation.subject import Subject, seeds, topic_draws
-from fastgibbs import Assignments
+from crossview.validation.subject import Subject, as_assignments, seeds, topic_draws
 
 _DRAWS = 9
 _LINKS = [(0, 0), (0, 1), (1, 1), (2, 1), (2, 2), (3, 3), (4, 4)]
@@ -68,7 +68,8 @@ def check_calibration(subject: Subject, quick: bool, random: np.random.Generator
     corpora = 100 if quick else 500
     figure, measures = Figure(figsize=(9, 5.6)), []
     band = stats.binom.interval(0.99, corpora, 1 / (_DRAWS + 1))
-    for (case, scenario), row in zip(SCENARIOS.items(), figure.subfigures(len(SCENARIOS)), strict=True):
+    grid = figure.add_gridspec(len(SCENARIOS))
+    for row, (case, scenario) in enumerate(SCENARIOS.items()):
         ranks = _ranks(subject, scenario, corpora, random)
         measures.append(
             largest_error(case, ((ranks.mean() - _DRAWS / 2) / (ranks.sem() + 1e-9)).to_numpy(), corpora - 1)
@@ -77,12 +78,10 @@ def check_calibration(subject: Subject, quick: bool, random: np.random.Generator
         limit = stats.chi2.isf(FALSE_ALARM / len(counts), _DRAWS)
         measures.append(Measure(case, "largest χ² against even ranks", stats.chisquare(counts, axis=1)[0].max(), limit))
 
-        row.suptitle(case, x=0.01, horizontalalignment="left", fontweight="bold", fontsize=10)
-        for name, heights, axes in zip(ranks, counts, row.subplots(1, len(counts), sharey=True), strict=True):
+        for heights, axes in zip(counts, panels(figure, grid[row], case, list(ranks)), strict=True):
             axes.axhspan(*band, color="0.88", zorder=0)
             axes.stairs(heights, fill=True, alpha=0.75)
             axes.set_xticks([])
-            axes.set_xlabel(name.replace(" persp", "\npersp"), fontsize=9)
     return Check(
         "Calibration",
         f"PyMC simulates {corpora} corpora for each case, and the sampler fits each. If it is "
@@ -99,7 +98,7 @@ def _ranks(subject: Subject, scenario: Scenario, corpora: int, random: np.random
     simulation_seed, *chain_seeds = seeds(random, 1 + corpora)
     ranks = []
     for (words, truth), seed in zip(simulate(design, corpora, simulation_seed), chain_seeds, strict=True):
-        state = subject.start(design, words, seed, assignments=Assignments(*truth) if starts_at_truth else None)
+        state = subject.start(design, words, seed, assignments=as_assignments(truth) if starts_at_truth else None)
         draws = topic_draws(state, _DRAWS, every, warmup=4 * every)
         summaries = agreement(design, words, np.vstack([np.concatenate(truth), draws]))
         values = summaries.to_numpy() + 1e-12 * random.random(summaries.shape)  # Ties are broken at random.

@@ -107,7 +107,7 @@ def _partitions(tokens: int, topics: int) -> Iterator[tuple[int, ...]]:
             yield (*start, topic)
 
 
-def _log_beta(exponents: Floats) -> Floats:
+def _log_beta(exponents: NDArray[np.floating]) -> Floats:
     """For each state, the sum of the log multivariate Beta functions over the last axis."""
     logs = gammaln(exponents).sum(axis=-1) - gammaln(exponents.sum(axis=-1))
     return logs.reshape(len(exponents), -1).sum(axis=1)

@@ -70,7 +70,7 @@ def sampler_errors(state: fastgibbs.State, exact: Enumeration, sweeps: int) -> F
         topics.append(np.concatenate(drawn.assignments))
         if drawn.sweeps % _ESTIMATE_EVERY == drawn.sweeps // _ESTIMATE_EVERY % 2:  # In odd and even sweeps alike.
             estimates.append([*fastgibbs.concept_counts(drawn).sum(axis=1), fastgibbs.log_joint(drawn)])
-    sampled, listed = np.array(topics), np.hstack([exact.z, exact.x])
+    sampled, listed = np.array(topics, np.int64), np.hstack([exact.z, exact.x])
 
     partitions, partition_of_row = np.unique(_partition_codes(listed), return_inverse=True)
     likeliest = partitions[np.argsort(-np.bincount(partition_of_row, exact.probability))[:10]]

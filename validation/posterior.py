@@ -1,5 +1,6 @@
 """Check 2: the sampler against PyMC's own samplers."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 from crossview.models import Design, Words, declare
 from crossview.models.design import Integers
 from crossview.validation.agreement import agreement
+from crossview.validation.panels import panels
 from crossview.validation.results import Check, by_arviz, largest_error, mixing_measures
 from crossview.validation.subject import Subject, seeds, topic_draws
 from crossview.validation.tiny import CONCEPTS_OF_VARIANT, tiny_corpus
@@ -29,10 +31,11 @@ _CHAINS = 2
 def check_posterior(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
     variants, draws = list(CONCEPTS_OF_VARIANT)[: 1 if quick else None], 600 if quick else 1500
     figure, measures = Figure(figsize=(9, 0.6 + 1.7 * len(variants))), []
-    for variant, row in zip(variants, figure.subfigures(len(variants), squeeze=False)[:, 0], strict=True):
+    grid = figure.add_gridspec(len(variants))
+    for row, variant in enumerate(variants):
         design, words = _corpus(variant)
         pymc_seed, *own_seeds = seeds(random, 1 + _CHAINS)
-        chains = {
+        chains: dict[str, Iterable[Integers]] = {
             "PyMC": pymc_draws(variant, draws, pymc_seed),
             "the sampler": [topic_draws(subject.start(design, words, seed), 4 * draws, 1, 100) for seed in own_seeds],
         }
@@ -42,11 +45,9 @@ def check_posterior(subject: Subject, quick: bool, random: np.random.Generator) 
         measures.append(largest_error(variant, gap / np.hypot(by_arviz("mcse", ours), by_arviz("mcse", theirs))))
         measures += mixing_measures(variant, "PyMC's", theirs) + mixing_measures(variant, "the sampler's", ours)
 
-        row.suptitle(variant, x=0.01, horizontalalignment="left", fontweight="bold", fontsize=10)
-        for index, axes in enumerate(row.subplots(1, ours.shape[2], sharey=True)):
+        for index, axes in enumerate(panels(figure, grid[row], variant, list(tables["PyMC"][0]))):
             for whose, values, style in zip(chains, (theirs, ours), ("-", "--"), strict=True):
                 axes.ecdf(values[..., index].ravel(), compress=True, label=whose, linestyle=style, linewidth=1.3)
-            axes.set_xlabel(tables["PyMC"][0].columns[index].replace(" persp", "\npersp"), fontsize=9)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return Check(
         "PyMC's posterior",

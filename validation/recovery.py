@@ -26,8 +26,9 @@ def check_recovery(subject: Subject, quick: bool, random: np.random.Generator) -
     priors = subject.priors(settings.alpha, settings.beta, settings.perspective_beta)
     model = fit(corpus, replace(settings, **priors._asdict()))
 
-    counts, is_noun = sum(model.reported.word_counts), (corpus.tagged.words["kind"] == "topic").to_numpy()
-    nouns, perspectives = (csr_array(counts.T * own) for own in (is_noun, ~is_noun))
+    first, second = model.reported.word_counts
+    is_noun = (corpus.tagged.words["kind"] == "topic").to_numpy()
+    nouns, perspectives = (csr_array((first + second).T * own) for own in (is_noun, ~is_noun))
     found_topic, topic_overlap = pair_topics(planted.counts(0, planted.topics.topic), nouns)
     perspective_overlap = overlap(planted.counts(1, planted.topics.perspective), perspectives[found_topic])
 
@@ -41,7 +42,7 @@ def check_recovery(subject: Subject, quick: bool, random: np.random.Generator) -
     case = f"{topics} topics, {len(corpus.tagged.word_of_token):,} tokens"
     measures = [
         Measure(
-            case, f"share of topics with an overlap of {_RECOVERED}", np.mean(topic_overlap >= _RECOVERED), 0.6, True
+            case, f"share of topics with an overlap of {_RECOVERED}", (topic_overlap >= _RECOVERED).mean(), 0.6, True
         ),
         Measure(case, "median overlap of topics", np.median(topic_overlap), 0.8, at_least=True),
         Measure(case, "median overlap of perspectives", np.median(perspective_overlap), 0.8, at_least=True),

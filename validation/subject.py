@@ -65,5 +65,9 @@ def topic_draws(state: fastgibbs.State, draws: int, every: int = 1, warmup: int 
     return np.array([np.concatenate(drawn.assignments) for drawn in states(state, draws, every, warmup)], np.int64)
 
 
+def as_assignments(topics: Words) -> fastgibbs.Assignments:
+    return fastgibbs.Assignments(*(own.astype(np.uint16) for own in topics))
+
+
 def seeds(random: np.random.Generator, count: int) -> list[int]:
     return random.integers(2**31, size=count).tolist()

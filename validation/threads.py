@@ -12,7 +12,7 @@ from crossview.pages import COLOURS
 from crossview.validation.enumeration import Floats
 from crossview.validation.planted import Planted, plant
 from crossview.validation.results import Check, Measure
-from crossview.validation.subject import Subject, seeds, states
+from crossview.validation.subject import Subject, as_assignments, seeds, states
 
 _EVERY, _CLIMB = 5, 80
 # Late counts leave a few more tokens in topics where their word is rare. This is about 0.5% of the log joint.
@@ -76,7 +76,7 @@ def _follow(subject: Subject, planted: Planted, shards: int, chain_seeds: list[i
         state = subject.start(design, words, seed, shards)
         start = fastgibbs.log_joint(state)
         climbs.append([start, *map(fastgibbs.log_joint, states(state, _CLIMB // _EVERY, _EVERY, 0, threads))])
-    state = subject.start(design, words, chain_seeds[0], shards, assignments=fastgibbs.Assignments(*truth))
+    state = subject.start(design, words, chain_seeds[0], shards, assignments=as_assignments(truth))
     settled, topics = [], []
     for drawn in states(state, draws, _EVERY, 80, threads):
         settled.append(fastgibbs.log_joint(drawn))
@@ -91,6 +91,6 @@ def _bookkeeping(subject: Subject, planted: Planted, shards: int, seed: int, cas
     saved = {"assignments": shared.assignments, "link_counts": shared.link_counts, "sweeps": shared.sweeps}
     drift = abs(fastgibbs.log_joint(subject.start(design, words, seed, shards, **saved)) - fastgibbs.log_joint(shared))
     return [
-        Measure(case, "tokens that differ between 1 and 4 threads", differing, 0),
+        Measure(case, "tokens that differ between 1 and 4 threads", int(differing), 0),
         Measure(case, "change in the log joint on counting afresh", drift, 1e-6),
     ]
