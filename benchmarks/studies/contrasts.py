@@ -1,7 +1,7 @@
 """False findings and power of the contrast tests on real text. Every split is trained afresh.
 
     python benchmarks/studies/contrasts.py splits RUN en [--share 0.2] [--test paper]
-    python benchmarks/studies/contrasts.py power RUN          # RUN holds English news, as the community `en`
+    python benchmarks/studies/contrasts.py power RUN [--subjects topics] [--even]    # RUN holds English news, as the community `en`
 
 RUN is a prepared run. Each study prints a Markdown table.
 """
@@ -93,10 +93,22 @@ def false_findings(words, check):
     } | {f"{name} < 0.05": f"{share:.1%}" for name, share in check.small_p_shares().items()}
 
 
-def plant(corpus, rng, kind, tokens, planted):
+def subject_tokens(corpus, rng, reference):
+    """For each subject, the document of each token that marks it: by `SUBJECTS`, or by another model's topics."""
+    words, (document, word) = corpus.tagged.words, tokens_of(corpus)
+    if reference is not None:
+        main_topic = reference.mixtures.argmax(axis=1)[document]
+        topics = rng.choice(np.unique(main_topic), len(SUBJECTS), replace=False)
+        return [document[(main_topic == topic) & (reference.topic_of_token == topic)] for topic in topics]
+    nouns = (words["word"].isin(subject.split()) & (words["kind"] == "topic") for subject in SUBJECTS.values())
+    marked = [document[chosen.to_numpy()[word]] for chosen in nouns]
+    return [documents[np.bincount(documents)[documents] >= 3] for documents in marked]
+
+
+def plant(corpus, rng, kind, tokens, planted, reference, even):
     """Plant one contrast for each subject, each on a side of its own, and describe it in `planted`.
 
-    `common`: extra tokens of a common verb, beside the subject's nouns. `one topic`: a new word used only there, a
+    `common`: extra tokens of a common verb, within the subject. `one topic`: a new word used only there, a
     fifth as often on the other side. `one side`: a new word used anywhere, by one side only.
     """
     words, (document, word) = corpus.tagged.words, tokens_of(corpus)
@@ -108,22 +120,24 @@ def plant(corpus, rng, kind, tokens, planted):
     chosen = rng.choice(common if kind == "common" else rare, len(SUBJECTS), replace=False)
     keep = ~np.isin(word, chosen) | (kind == "common")
     documents, rows = [document[keep]], [word[keep]]
-    for row, nouns in zip(chosen, SUBJECTS.values(), strict=True):
-        beside = document[(words["word"].isin(nouns.split()) & (words["kind"] == "topic")).to_numpy()[word]]
-        beside = document if kind == "one side" else beside[np.bincount(beside)[beside] >= 3]
+    for row, subject in zip(chosen, subject_tokens(corpus, rng, reference), strict=True):
+        beside = document if kind == "one side" else subject
+        beside = np.unique(beside) if even else beside
         side, sides = rng.integers(2), corpus.tagged.community_of_document[beside]
         added = rng.choice(beside[sides == side], tokens)
         elsewhere = rng.choice(beside[sides != side], tokens // 5 if kind == "one topic" else 0)
         documents += [added, elsewhere]
         rows.append(np.full(len(added) + len(elsewhere), row))
-        planted.append({"row": row, "community": "AB"[side], "documents": added, "frequency": frequency[row]})
+        planted.append({"row": row, "community": "AB"[side], "documents": added})
     return with_tokens(corpus, np.concatenate(documents), np.concatenate(rows))
 
 
-def recovered(corpus, options, split, kind, tokens):
+def recovered(corpus, options, split, kind, tokens, reference):
     """A row for each contrast planted in one split."""
     planted = []
-    model = trained_split(corpus, options, split, lambda halves, rng: plant(halves, rng, kind, tokens, planted))
+    model = trained_split(
+        corpus, options, split, lambda halves, rng: plant(halves, rng, kind, tokens, planted, reference, options.even)
+    )
     findings, mixtures = find_contrasts(model).findings, model.reported.mixtures
     row_of_finding = findings["word_rows"].astype(int)
     others = (~row_of_finding.isin([contrast["row"] for contrast in planted])).sum()
@@ -135,7 +149,6 @@ def recovered(corpus, options, split, kind, tokens):
         yield {
             "word": kind,
             "tokens": tokens,
-            "frequency": contrast["frequency"],
             "found": len(right) > 0,
             "under the subject": len(placed) > 0,
             "as a topic finding": (placed["kind"] == "topic").any(),
@@ -147,7 +160,12 @@ def recovered(corpus, options, split, kind, tokens):
 def study_power(corpus, options):
     designs = [("common", tokens) for tokens in (100, 100, 20, 40, 60, 80, 150, 200)]
     designs += [("one topic", 100), ("one side", 100)]
-    jobs = [design for design in designs for _ in range(options.splits)]
+    reference = None
+    if options.subjects == "topics":
+        reference = trained_split(corpus, options, 1000, lambda halves, rng: halves).reported
+    if options.subjects == "topics" or options.even:
+        designs = designs[:2]
+    jobs = [(*design, reference) for design in designs for _ in range(options.splits)]
     rows = pd.DataFrame(row for split, job in enumerate(jobs) for row in recovered(corpus, options, split, *job))
     groups = rows.groupby(["word", "tokens"])
     shares = groups[["found", "under the subject", "as a topic finding"]].mean().map("{:.0%}".format)
@@ -160,14 +178,16 @@ def main():
     parser.add_argument("study", choices=["splits", "power"])
     parser.add_argument("run")
     parser.add_argument("community", nargs="?", default="en")
-    parser.add_argument("--splits", type=int, help="by default 20; for power, 5 for each design")
+    parser.add_argument("--splits", type=int, help="by default 20; for power, 4 for each design")
     parser.add_argument("--share", type=float, default=0.5)
+    parser.add_argument("--subjects", choices=["nouns", "topics"], default="nouns")
+    parser.add_argument("--even", action="store_true", help="give each of a subject's documents the same chance")
     parser.add_argument("--test", default="documents")
     parser.add_argument("--topics", type=int, default=30)
     parser.add_argument("--sweeps", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    options.splits = options.splits or (20 if options.study == "splits" else 5)
+    options.splits = options.splits or (20 if options.study == "splits" else 4)
     table = (study_splits if options.study == "splits" else study_power)(Run(options.run).corpus(), options)
     for line in (table.columns, ["---"] * table.shape[1], *table.to_numpy()):
         print("| " + " | ".join(map(str, line)) + " |")

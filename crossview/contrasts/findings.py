@@ -10,8 +10,9 @@ from crossview.contrasts.tails import two_sided
 
 Floats = NDArray[np.float64]
 
-# A cell's weight in the correction grows with its pooled tokens up to this many: small cells can rarely pass anyway.
-FULL_WEIGHT_TOKENS = 100
+# A test's weight in the correction grows with the square of its pooled tokens up to this many, since small cells can
+# rarely pass anyway. Corpus-wide tests, which are not what the analysis is for, weigh less.
+FULL_WEIGHT_TOKENS, CORPUS_WIDE_WEIGHT = 100, 0.25
 
 
 def benjamini_hochberg(p: Floats, family: Floats | None = None) -> Floats:
@@ -24,8 +25,8 @@ def benjamini_hochberg(p: Floats, family: Floats | None = None) -> Floats:
 
 def classify(cells: pd.DataFrame) -> pd.DataFrame:
     """Add `kind`, `p` and `q` to the cells of the documents test, turned so that `community` uses the word more."""
-    weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS)
     within = (cells["scope"] == "topic").to_numpy()
+    weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS) ** 2 * np.where(within, 1, CORPUS_WIDE_WEIGHT)
     p_rate, p_interaction = (
         two_sided(np.fmax(cells[f"z_{test}"], 0) * cells[f"support_{test}"]) for test in ("rate", "interaction")
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from crossview.corpus.prepared import Corpus
 from crossview.errors import InputError
 from crossview.progress import log
 
-Groups = str | PathLike[str] | pd.DataFrame | Mapping[str, Iterable[str]]
+Groups: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[str, Iterable[str]]
 
 MAX_GROUPS = 200
 _OPTIONAL = ("language", "pos")

@@ -105,13 +105,13 @@ def infer_mixtures(
         most, kept = np.float32(0), np.float32(0)
         for tokens in in_topic:
             most = max(most, tokens)
-        least = np.float32(max(MIN_TOPIC_SHARE * most, min(MIN_TOPIC_TOKENS, 0.7 * most)))
-        for k in range(len(in_topic)):
-            if in_topic[k] > least:
-                shares.column[end], shares.value[end] = k, in_topic[k]
-                kept += in_topic[k]
+        least = max(MIN_TOPIC_SHARE * float(most), min(MIN_TOPIC_TOKENS, 0.7 * float(most)))
+        for column, tokens in enumerate(in_topic):
+            if tokens > least:
+                shares.column[end], shares.value[end] = column, tokens
+                kept += tokens
                 end += 1
-            in_topic[k] = 0
+            in_topic[column] = 0
         for i in range(shares.start[document], end):
             shares.value[i] /= kept
         shares.start[document + 1] = end
