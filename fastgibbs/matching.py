@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array, eye_array, hstack
+from scipy.sparse import block_array, coo_array, csr_array, eye_array, hstack
 
 from fastgibbs.corpus import NO_WORD, Concepts, degrees
 
@@ -25,6 +25,7 @@ _GAUGE_PAIRS = 300
 # Evidence counts in full where translations are as alike as the model has them, and half at this spread.
 _DOUBTFUL_SPREAD, _LEAST_TRUST = 0.08, 0.1
 _WEIGHT_STEPS = 16
+_ROWS_AT_ONCE = 10_000
 
 
 def concepts_from(pairs: Pairs, vocabulary: tuple[int, int], include_unmatched: bool) -> Concepts:
@@ -39,16 +40,26 @@ def concepts_from(pairs: Pairs, vocabulary: tuple[int, int], include_unmatched: 
 
 def best_matching(weights: csr_array) -> Pairs:
     """The one-to-one pairs of greatest total weight among the positive entries, by Jonker and Volgenant's method."""
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+    from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 
-    # The solver can bid for a very long time over tiny differences, so it is given whole numbers. It must also match
-    # every row, so each has a column of its own that stands for staying unmatched.
+    # The solver can bid for a very long time over tiny differences, so it is given whole numbers.
     whole = csr_array(weights.multiply(weights > 0), dtype=np.float64)
     whole.eliminate_zeros()
     whole.data = np.ceil(whole.data * _WEIGHT_STEPS) + 1
-    graph = hstack([whole, eye_array(whole.shape[0])], format="csr")
-    pairs = np.column_stack(min_weight_full_bipartite_matching(graph, maximize=True)).astype(np.int32)
-    return pairs[pairs[:, 1] < whole.shape[1]]
+
+    # Its time grows with the square of the words, so groups that no pair joins are solved apart.
+    component = connected_components(block_array([[None, whole], [whole.T, None]]), directed=False)[1]
+    row_counts = np.bincount(component[: whole.shape[0]], minlength=len(component))
+    row_group, column_group = np.split((row_counts.cumsum() - 1)[component] // _ROWS_AT_ONCE, whole.shape[:1])
+    pairs = [np.empty((0, 2), np.int32)]
+    for group in np.unique(row_group):
+        rows, columns = np.flatnonzero(row_group == group), np.flatnonzero(column_group == group)
+        # It must match every row, so each has a column of its own that stands for staying unmatched.
+        graph = hstack([whole[rows][:, columns], eye_array(len(rows))], format="csr")
+        row, column = min_weight_full_bipartite_matching(graph, maximize=True)
+        matched = column < len(columns)
+        pairs.append(np.column_stack([rows[row[matched]], columns[column[matched]]]).astype(np.int32))
+    return np.concatenate(pairs)
 
 
 def rematch(

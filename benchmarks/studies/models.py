@@ -14,22 +14,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import fastgibbs
 from crossview.corpus import prepare, tag_like
 from crossview.evaluation import infer_tagged
 from crossview.evaluation.comparison import summarise
 from crossview.evaluation.page import figures
 from crossview.evaluation.split import split_corpus
-from crossview.evaluation.trial import Trial, train_and_score
+from crossview.evaluation.trial import Trial, perplexity, token_counts, train_and_score
 from crossview.pages import figure_svg
 from crossview.storage import Run, load_arrays, save_arrays
 from crossview.training import VARIANTS, Model, TrainSettings
 from crossview.training.fitting import estimate, pose
 from crossview.training.sampling import ODDS_PER_WEIGHT, UNLISTED_ODDS, Sampler
 from fastgibbs import matching
+from fastgibbs.heldout import log_likelihoods
+from fastgibbs.inference import fixed_topics
 from fastgibbs.profiles import word_profiles
 
 SWEEPS, TOPICS, SAMPLES = 400, 50, 50
-OTHER_TOPICS = (25, 100)
+TOPIC_COUNTS = (25, 50, 100, 200)
 PARALLEL = ("ntrex", "wmt")
 DICTIONARIES = {"es": ["en-es-enwiktionary.txt.gz", "es-en-enwiktionary.txt.gz"], "ru": ["en-ru-enwiktionary.dsl.dz"]}
 DEPARTURES = {
@@ -141,14 +144,26 @@ def hidden_dictionary():
     print_table("A tenth of the dictionary hidden", pd.read_csv(path, encoding="utf-8").to_dict("records"))
 
 
-def draw(language, counts):
-    cells = {(name, count): scores(language, variant=name, topics=count) for name in VARIANTS for count in counts}
-    comparison = summarise(news(language)[1], cells)
-    print(f"\n{comparison}")
-    for name, figure in figures(comparison).items():
-        if len(counts) > 1 or name == "perplexity_by_sweep":
-            path = Path(__file__).parents[2] / f"docs/images/models-{language}-{name.replace('_', '-')}.svg"
-            path.write_text(figure_svg(figure, name.replace("_", " ")), encoding="utf-8")
+def estimator():
+    """Whether a chain twenty times as long changes the estimate, on a sample of the held-out articles."""
+    split = news("es")[1]
+    sampler = Sampler(pose(split.training, TrainSettings(topics=175)), 0)
+    for _ in range(100):
+        sampler.step(1)
+    state, rows = sampler.state, []
+    counts = fastgibbs.concept_counts(state), fastgibbs.add_word_counts(state)
+    topics = fixed_topics(state.corpus, state.concepts, *counts, state.priors, within_language=True)
+    for samples in (50, 1000):
+        logs = log_likelihoods(split.tracked, topics, samples).sum(axis=1)
+        values = perplexity(logs, token_counts(split.tracked).sum(axis=1)).round(1)
+        rows.append({"Samples": samples, "Topic perplexity": values[0], "Perspective perplexity": values[1]})
+    print_table("The estimator", rows)
+
+
+def draw(language):
+    comparison = summarise(news(language)[1], {(name, TOPICS): scores(language, variant=name) for name in VARIANTS})
+    svg = figure_svg(figures(comparison)["perplexity_by_sweep"], "Perplexity by sweep, for each variant")
+    (Path(__file__).parents[2] / f"docs/images/models-{language}.svg").write_text(svg, encoding="utf-8")
 
 
 if __name__ == "__main__":
@@ -157,5 +172,7 @@ if __name__ == "__main__":
     print_models("Variants", "ru", {name: {"variant": name} for name in VARIANTS})
     print_models("One change at a time", "ru", {name: DEPARTURES[name] for name in ("paper's sampler", "no links")})
     hidden_dictionary()
-    draw("ru", [TOPICS])
-    draw("es", [TOPICS, *OTHER_TOPICS])
+    estimator()
+    print_models("Topics", "es", {count: {"topics": count} for count in TOPIC_COUNTS})
+    draw("es")
+    draw("ru")

@@ -50,7 +50,9 @@ def test_the_estimate_matches_enumeration(name, size):
     topics = random_topics(size)
     _, joint, said = enumerated(topics, *DOCUMENTS[name])
     exact = np.log([joint.sum(), (joint * said).sum() / joint.sum()])
-    assert log_likelihoods(corpus_of([DOCUMENTS[name]]), topics, 40_000)[:, 0] == pytest.approx(exact, abs=0.02)
+    # Many followers on few tokens make the chain slow, and the standard error 0.015 in place of 0.002.
+    close = pytest.approx(exact, abs=0.06 if name == "crowded" else 0.01)
+    assert log_likelihoods(corpus_of([DOCUMENTS[name]]), topics, 40_000)[:, 0] == close
 
 
 @pytest.mark.parametrize("name", ["mixed", "crowded"])

@@ -1,5 +1,6 @@
 import tracemalloc
 from itertools import permutations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -16,9 +17,10 @@ def greatest_total(weights):
     return max(np.maximum(weights, 0)[range(3), order].sum() for order in map(list, permutations(range(4), 3)))
 
 
-@given(arrays(np.int64, (3, 4), elements=st.integers(-3, 6)))
-def test_the_matching_is_the_heaviest(weights):
-    pairs = matching.best_matching(csr_array(weights))
+@given(arrays(np.int64, (3, 4), elements=st.integers(-6, 6)), st.sampled_from([1, 2, 100]))
+def test_the_matching_is_the_heaviest(weights, rows_at_once):
+    with patch.object(matching, "_ROWS_AT_ONCE", rows_at_once):
+        pairs = matching.best_matching(csr_array(weights))
     assert len(set(pairs[:, 0])) == len(set(pairs[:, 1])) == len(pairs) and (weights[*pairs.T] > 0).all()
     assert weights[*pairs.T].sum() == greatest_total(weights)
 
