@@ -22,7 +22,7 @@ import fastgibbs
 
 BETA = 0.02
 # Sparse samplers speed up as the topics form, so the first sweeps are not timed.
-UNTIMED, TIMED = 100, 50
+UNTIMED, TIMED = 75, 25
 CASES = (
     *("news:175:1", "news:175:2", "tweets:325:1", "tweets:325:2", "news:20:1", "news:50:1", "news:1000:1"),
     *("kos:100:1", "ap:100:1", "poliblog5k:100:1"),
