@@ -1,9 +1,9 @@
 """False findings and power of the contrast tests on real text. Every split is trained afresh.
 
     python benchmarks/studies/contrasts.py splits RUN en [--share 0.2] [--test paper]
-    python benchmarks/studies/contrasts.py power RUN [--subjects topics] [--even]    # RUN holds English news, as the community `en`
+    python benchmarks/studies/contrasts.py power RUN [--subjects topics] [--even]
 
-RUN is a prepared run. Each study prints a Markdown table.
+RUN is a prepared run; for `power`, one of English news with the community `en`. Each study prints a Markdown table.
 """
 
 import argparse

@@ -51,6 +51,7 @@ def test_a_group_without_a_counterpart_is_not_tested(model, caplog):
         ({"g": ["zzz"]}, "No word of the group 'g'"),
         (pd.DataFrame({"group": [None], "word": ["en1"]}), "has no group"),
         (pd.DataFrame({"word": ["en1"]}), "group"),
+        (pd.DataFrame({"group": ["g"], "word": [None]}), "no words"),
         ({str(i): ["en1"] for i in range(201)}, "limit is 200"),
     ],
 )
