@@ -1,4 +1,4 @@
-"""Corpora of the paper's sizes, from tagged input to report: each stage's time and peak memory, and a tenth of the size.
+"""Corpora of the paper's sizes and a tenth of them, from tagged input to report: each stage's time and peak memory.
 
     python benchmarks/scale.py [SWEEPS [short|long ...]]
 
