@@ -66,7 +66,7 @@ def fixed_topics(
         relegated = words[:, 0] == 0
         words[~relegated] /= (words if within_language else smoothed).sum(axis=0)
         if relegated.any():
-            tokens = sum(word_counts[starts[each] : middles[each]].sum(axis=1, dtype=np.float64) for each in own)
+            tokens = np.sum([word_counts[starts[each] : middles[each]].sum(1, np.float64) for each in own], axis=0)
             switch = (tokens[relegated].sum() + 1) / (tokens.sum() + 2)
             background = tokens[relegated] + priors.beta
             words *= 1 - switch

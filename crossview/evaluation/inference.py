@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -230,7 +231,7 @@ def _topics(
 ) -> inference.Topics:
     chain, settings = model.reported, model.settings
     word_counts = [
-        sum(chain.word_counts[each][rows[language]] for each in numbers).toarray()
+        reduce(add, (chain.word_counts[each][rows[language]] for each in numbers)).toarray()
         for numbers, language in zip(speakers, arrays.language_of_community, strict=True)
         for rows in vocabulary.rows
     ]

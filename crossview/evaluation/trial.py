@@ -62,7 +62,7 @@ def _tracked_sweeps(sweeps: int) -> list[int]:
 
 def token_counts(corpus: fastgibbs.Corpus) -> NDArray[np.int64]:
     """(2, documents) topic words and perspective words."""
-    return np.diff([corpus.topic_start, corpus.perspective_start])
+    return np.array([np.diff(corpus.topic_start), np.diff(corpus.perspective_start)], np.int64)
 
 
 def perplexity(log_likelihood: Any, tokens: Any) -> Any:
