@@ -12,6 +12,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 import tomotopy
@@ -105,8 +106,13 @@ def speed(cases):
         documents = as_text(word_lists(arrays))
         tokens = sum(map(len, documents))
         state, _ = timed_sweeps(start(arrays, concepts, topics), UNTIMED, threads)
-        seconds = [timed_sweeps(state, TIMED, threads)[1]]
-        seconds += [run(documents, topics, threads, UNTIMED, TIMED)[0] for run in PEERS.values()]
+        # A shared machine's speed drifts, so ours is timed between the peers and the median is taken.
+        ours, theirs = [], []
+        for run in PEERS.values():
+            theirs.append(run(documents, topics, threads, UNTIMED, TIMED)[0])
+            state, spent = timed_sweeps(state, TIMED, threads)
+            ours.append(spent)
+        seconds = [median(ours), *theirs]
         times = " | ".join(f"{each / TIMED / tokens * 1e9:.1f}" for each in seconds)
         print(
             f"| {name} | {tokens:,} | {topics} | {threads} | {times} | {min(seconds[1:]) / seconds[0]:.1f} |",
