@@ -10,7 +10,6 @@ from crossview.contrasts.analysis import choose_pairs
 from crossview.contrasts.result import check_test
 from crossview.corpus import prepare
 from crossview.corpus.stage import refuse_other_inputs
-from crossview.errors import InputError
 from crossview.report import report
 from crossview.storage import Run
 from crossview.storage.files import StrPath
@@ -69,9 +68,8 @@ def run(
     shared: dict[str, Any] = {"preset": preset, "overwrite": overwrite, "threads": threads, "scheduler": scheduler}
     if resume and folder.has("prepare"):
         refuse_other_inputs(folder, sources, preset=preset, **options)
-    elif Checkpoints(folder).holds_work() and not overwrite:
-        raise InputError(f"{folder.path} holds an interrupted training. Add --resume to go on, or --overwrite.")
     else:
+        Checkpoints(folder).refuse_to_lose_work(overwrite)
         # Nor should a corpus with nothing to compare wait for the training.
         choose_pairs(prepare(sources, output, **shared, **options), pairs)
     model = train(folder, topics=topics, resume=resume, **shared, **training)

@@ -14,6 +14,7 @@ from crossview.demo import synthetic_corpus
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+SET_UP = "python3 -m venv .venv && .venv/bin/pip install uv && .venv/bin/uv run "
 
 
 def run_examples(page):
@@ -25,7 +26,7 @@ def run_examples(page):
             exec(code, names)
         else:
             # The tests are running already, in an environment that is installed.
-            commands = re.sub(r"^pytest.*", "", code.replace("pip install uv && python -m uv run ", ""), flags=re.M)
+            commands = re.sub(r"^pytest.*", "", code.replace(SET_UP, ""), flags=re.M)
             subprocess.run(["bash", "-ec", commands], env=environment, check=True)
     return names
 

@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 
 import fastgibbs
 from crossview.errors import InputError
+from crossview.storage.arrays import expect_indices
+from crossview.storage.files import expect
 from crossview.training.settings import TrainSettings
 from fastgibbs import matching
 from fastgibbs.estimates import DocumentCounts
@@ -175,6 +177,22 @@ def document_sums(snapshot: Snapshot, documents: int) -> DocumentCounts:
     if "document_start" not in snapshot:
         return DocumentCounts.empty(documents)
     return DocumentCounts(*(snapshot[f"document_{name}"] for name in DocumentCounts._fields))
+
+
+def check_snapshot(problem: Problem, snapshot: Snapshot) -> None:
+    """Kernels check no bounds, and a stored snapshot may be someone else's. Starting a chain checks the assignments."""
+    if "word_sums" in snapshot:
+        shape = fastgibbs.first_rows(problem.arrays)[-1], problem.topics
+        expect_indices("word_sums", snapshot["word_sums"], shape, 0, 2**31)
+    documents = len(problem.arrays.community_of_document)
+    sums = document_sums(snapshot, documents)
+    expect_indices("document_topics", sums.topics, sums.tokens.shape, 0, problem.topics)
+    expect_indices("document_start", sums.start, (documents + 1,), 0, len(sums.topics) + 1)
+    expect((np.diff(sums.start) >= 0).all(), "document_start is out of order")
+    expect_indices(
+        "link_counts", snapshot["link_counts"], snapshot["link_counts"].shape, 0, len(problem.arrays.topic_words) + 1
+    )
+    Sampler(problem, 0, without_sums(snapshot))
 
 
 def without_sums(snapshot: Snapshot) -> Snapshot:

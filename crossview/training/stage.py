@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import asdict, replace
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from crossview.storage.files import StrPath, refusing_damage, write_json
 from crossview.training.fitting import estimate, pose, run_chains
 from crossview.training.matches import write_matches
 from crossview.training.model import Model
-from crossview.training.sampling import Problem, Snapshot, without_sums
+from crossview.training.sampling import Problem, Snapshot, check_snapshot, without_sums
 from crossview.training.settings import TrainSettings, choose_settings
 
 
@@ -23,7 +24,7 @@ class Checkpoints:
     """The snapshots of an unfinished training, and the settings that they belong to."""
 
     def __init__(self, run: Run) -> None:
-        self._folder = run.checkpoints("train")
+        self._run, self._folder = run.path, run.checkpoints("train")
         self._settings_file = self._folder / "settings.json"
 
     def settings(self) -> TrainSettings | None:
@@ -32,24 +33,34 @@ class Checkpoints:
         with refusing_damage(self._settings_file):
             return TrainSettings(**json.loads(self._settings_file.read_bytes()))
 
-    def holds_work(self) -> bool:
-        return any(self._folder.glob("chain-*.npz"))
+    def _holds_work(self) -> bool:
+        return self._settings_file.is_file() and any(self._folder.glob("chain-*.npz"))
 
-    def begin(self, settings: TrainSettings, extended: Run | None) -> None:
+    def refuse_to_lose_work(self, overwrite: bool) -> None:
+        if self._holds_work() and not overwrite:
+            raise InputError(f"{self._run} holds an interrupted training. Add --resume to go on, or --overwrite.")
+
+    def begin(self, settings: TrainSettings, extended: Run | None, overwrite: bool) -> None:
         """Keep snapshots that fit these settings. Otherwise start afresh, or from the end of a finished run."""
-        if self.settings() == settings and self.holds_work():
+        if self.settings() == settings and self._holds_work():
             log.info("Going on from the last checkpoint.")
             return
+        self.refuse_to_lose_work(overwrite)
         self._settings_file.unlink(missing_ok=True)
         shutil.rmtree(self._folder, ignore_errors=True)
-        for chain in range(settings.chains) if extended else ():
-            assert extended is not None
-            self.save(chain, load_arrays(extended.file(f"model/sampler-{chain}.npz")))
+        if extended is not None:
+            for chain in range(settings.chains):
+                self.save(chain, load_arrays(extended.file(f"model/sampler-{chain}.npz")))
         write_json(asdict(settings), self._settings_file)
 
-    def load(self, chain: int) -> Snapshot | None:
+    def load(self, problem: Problem, chain: int) -> Snapshot | None:
         path = self._folder / f"chain-{chain}.npz"
-        return load_arrays(path) if path.is_file() else None
+        if not path.is_file():
+            return None
+        snapshot = load_arrays(path)
+        with refusing_damage(path):
+            check_snapshot(problem, snapshot)
+        return snapshot
 
     def save(self, chain: int, snapshot: Snapshot) -> None:
         save_arrays(self._folder / f"chain-{chain}.npz", snapshot)
@@ -100,6 +111,7 @@ def train(
         from crossview.evaluation import best_topic_count
 
         run.refuse_to_lose_model(overwrite)
+        checkpoints.refuse_to_lose_work(overwrite)
         settings = replace(settings, topics=best_topic_count(run, settings, workers))
 
     record: dict[str, Any] = {}
@@ -108,9 +120,10 @@ def train(
         problem = pose(corpus, settings)
         record |= {"settings": asdict(problem.settings), "seed": settings.seed}
         log.info(f"Sampling {problem.topics} topics for {settings.sweeps:,} sweeps.")
-        checkpoints.begin(problem.settings, run if stored else None)
+        checkpoints.begin(problem.settings, run if stored else None, overwrite)
         chains = []
-        for chain, snapshot in enumerate(run_chains(problem, workers, checkpoints.load, checkpoints.save)):
+        snapshots = run_chains(problem, workers, partial(checkpoints.load, problem), checkpoints.save)
+        for chain, snapshot in enumerate(snapshots):
             chains.append(estimate(corpus, problem, snapshot))
             save_arrays(folder / f"model/sampler-{chain}.npz", without_sums(snapshot))
         model = Model.of(corpus, problem.settings, chains)

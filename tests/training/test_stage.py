@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from crossview.errors import InputError
-from crossview.storage import Run
+from crossview.storage import Run, load_arrays, save_arrays
 from crossview.training import VARIANTS, TrainSettings, fit, fitting, stage, train
 from crossview.training.sampling import Sampler
 
@@ -46,6 +46,29 @@ def test_a_resumed_run_equals_an_uninterrupted_one(new_run, monkeypatch, variant
     interrupt(monkeypatch, 80 - at_step)
     train(broken, resume=True)
     assert outputs(broken) == outputs(whole)
+
+
+def test_an_interrupted_training_is_not_lost_to_other_settings(new_run, monkeypatch):
+    run = new_run()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt(patch, 5)
+        train(run, **SETTINGS)
+    with pytest.raises(InputError, match="interrupted training"):
+        train(run, topics=3, sweeps=5)
+    assert train(run, topics=3, sweeps=5, overwrite=True).topic_count == 3
+
+
+@pytest.mark.parametrize("name", ["topic_of_token", "word_sums", "document_topics", "link_counts"])
+def test_a_checkpoint_that_would_take_a_kernel_out_of_bounds_is_refused(new_run, monkeypatch, name):
+    run = new_run()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt(patch, 38)
+        train(run, **SETTINGS)
+    path = run.checkpoints("train") / "chain-0.npz"
+    arrays = load_arrays(path)
+    save_arrays(path, arrays | {name: arrays[name].astype(int) - 10**6})
+    with pytest.raises(InputError, match=r"chain-0\.npz"):
+        train(run, resume=True)
 
 
 def test_an_extended_run_equals_a_longer_one(new_run):
