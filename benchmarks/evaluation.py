@@ -1,6 +1,6 @@
 """What the M-step, held-out scoring and the variants cost, in sweeps of the default variant on the news at K = 175.
 
-The M-step is timed whole, with the restart of the chain, and on the full vocabulary of up to 10,000 nouns a language.
+The M-step is timed whole, with the restart of the chain, and on the full vocabulary of up to 5,000 nouns a language.
 """
 
 from dataclasses import replace
