@@ -1,5 +1,6 @@
 """From a tagged corpus to the corpus that is modelled."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,12 +24,14 @@ def build_corpus(
     settings: CorpusSettings | None = None,
     *,
     cluster: str | None = None,
+    unplaced: Sequence[str] = (),
 ) -> Corpus:
     """Link the languages, choose the vocabulary and drop the documents that cannot be modelled, in memory.
 
     Args:
         pairs: What `crossview.dictionaries.read_dictionaries` returns. With None, no words are linked.
         cluster: A column of `tagged.documents`. Documents with the same value in it are not independent.
+        unplaced: The ids of rows that had no community, to be listed as dropped.
     """
     settings = settings or CorpusSettings()
     clusters = None if cluster is None else find_clusters(tagged.documents, cluster)
@@ -61,6 +64,9 @@ def build_corpus(
         },
         dtype=str,
     )
+    if unplaced:
+        rows = pd.DataFrame({"id": unplaced, "community": "", "reason": "no community", "duplicate_of": ""}, dtype=str)
+        table = pd.concat([table, rows], ignore_index=True)
     corpus = Corpus(tagged, word_is_modelled, document_is_modelled, translations, clusters, table)
     _check_what_is_left(corpus)
     return corpus

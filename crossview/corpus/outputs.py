@@ -33,7 +33,7 @@ def write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
     log.info(
         "Prepared %s of %s documents in %d %s, with a vocabulary of %s words.",
         f"{kept.sum():,}",
-        f"{read.sum():,}",
+        f"{kept.sum() + len(corpus.dropped):,}",
         len(read),
         "community" if len(read) == 1 else "communities",
         f"{sizes['size'].sum():,}",

@@ -22,7 +22,8 @@ class Corpus:
             `first_rank` and `second_rank` (from 1) place the pair among the translations of `first` and of `second`.
             Empty with one language.
         cluster_of_document: Documents with the same number are not independent. None without `--cluster`.
-        dropped: `id, community, reason` of each document that is not modelled.
+        dropped: `id, community, reason` of each document that is not modelled, in order. Then come the rows that
+            have no community, which are not in `tagged`.
     """
 
     tagged: TaggedCorpus

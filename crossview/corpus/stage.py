@@ -111,7 +111,8 @@ def prepare(
     run = Run(output)
     record: dict[str, Any] = {"preset": preset}
     with run.stage("prepare", record, overwrite) as folder:
-        intake = Intake(read_documents(parsed, group_by, text_column), kinds)
+        unplaced: list[str] = []
+        intake = Intake(read_documents(parsed, group_by, text_column, unplaced=unplaced), kinds)
         _check_dictionaries(listed + corrected, set(intake.languages), no_links)
         intake.check_languages()
         if cluster is not None:
@@ -129,7 +130,7 @@ def prepare(
         record["tagging_fingerprint"] = fingerprint = intake.fingerprint(chosen) if chosen else None
         earlier = _tagged_before(run, fingerprint)
         tagged = intake.with_tokens_of(earlier) if earlier else intake.tag(chosen, workers, run.checkpoints("prepare"))
-        corpus = build_corpus(tagged, pairs, settings, cluster=cluster)
+        corpus = build_corpus(tagged, pairs, settings, cluster=cluster, unplaced=unplaced)
 
         record["settings"] = {
             "by": by,

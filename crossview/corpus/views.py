@@ -68,5 +68,7 @@ def relabel_communities(corpus: Corpus, names: Sequence[str], community_of_docum
         tagged=relabelled,
         word_is_modelled=corpus.word_is_modelled & tagged.words["language"].isin(relabelled.languages).to_numpy(),
         translations=translations,
-        dropped=corpus.dropped.assign(community=np.array(names, object)[labels[~corpus.document_is_modelled]]),
+        dropped=corpus.dropped.head(np.count_nonzero(~corpus.document_is_modelled)).assign(
+            community=np.array(names, object)[labels[~corpus.document_is_modelled]]
+        ),
     )

@@ -1,7 +1,7 @@
 """Several dictionaries, in any format and direction, as one weighted table."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -10,7 +10,7 @@ import pandas as pd
 
 from crossview.dictionaries.corrections import EVERY_WORD, Veto, correction_pairs, is_vetoed
 from crossview.dictionaries.ding import read_ding
-from crossview.dictionaries.direction import Lexicon, describe, find_direction
+from crossview.dictionaries.direction import describe, find_direction
 from crossview.dictionaries.dsl import read_dsl
 from crossview.dictionaries.entries import ANY_POS, Entries, is_word, list_pairs, without_particle
 from crossview.dictionaries.freedict import read_dictd, read_tei
@@ -29,7 +29,7 @@ _KEY = ["first", "second", "pos"]
 def read_dictionaries(
     paths: Dictionary | Iterable[Dictionary],
     languages: Sequence[str],
-    known_words: Mapping[str, Collection[str]] | None = None,
+    *,
     corrections: Dictionary | Iterable[Dictionary] | None = None,
 ) -> pd.DataFrame:
     """Read dictionaries between two languages into one table of single-word pairs.
@@ -40,7 +40,6 @@ def read_dictionaries(
     Args:
         paths: Files, or DataFrames of word pairs.
         languages: The languages of the columns `first` and `second`.
-        known_words: Normalised words of the corpus, by language. They help to place a file that has no header.
         corrections: Tables of pairs to add or, where the column `action` says `veto`, to remove.
 
     Returns:
@@ -50,15 +49,15 @@ def read_dictionaries(
     codes = list(dict.fromkeys(map(require_language, languages)))
     if len(codes) != 2:
         raise InputError(f"A dictionary links two languages, and the documents are in {describe(codes)}.")
-    both, lexicon = (codes[0], codes[1]), Lexicon(known_words)
+    both = (codes[0], codes[1])
     files = [(file, False) for file in _distinct(paths)] + [(file, True) for file in _distinct(corrections)]
     if not files:
         raise InputError(f"Documents in {describe(both)} need a dictionary. Give one with --dictionary.")
     listed: list[pd.DataFrame] = []
     corrected: list[pd.DataFrame] = []
     for file, is_corrections in files:
-        parts = [part for part in _read_entries(file, both, lexicon, is_corrections) if part.headwords]
-        tables = [_pairs(entries, both, lexicon) for entries in parts]
+        parts = [part for part in _read_entries(file, both, is_corrections) if part.headwords]
+        tables = [_pairs(entries, both) for entries in parts]
         if not is_corrections and not any(map(len, tables)):
             name = file if isinstance(file, Path) else "The table of word pairs"
             raise InputError(f"{name} holds no single-word translations between {describe(both)}.")
@@ -77,9 +76,7 @@ def _distinct(files: Dictionary | Iterable[Dictionary] | None) -> list[Path | pd
     return list({file.resolve() if isinstance(file, Path) else id(file): file for file in given}.values())
 
 
-def _read_entries(
-    file: Path | pd.DataFrame, languages: tuple[str, str], lexicon: Lexicon, corrections: bool
-) -> list[Entries]:
+def _read_entries(file: Path | pd.DataFrame, languages: tuple[str, str], corrections: bool) -> list[Entries]:
     if isinstance(file, pd.DataFrame) or corrections:
         return [read_word_pairs(file, languages, corrections)]
     suffix = suffix_of(file)
@@ -88,11 +85,11 @@ def _read_entries(
     if suffix in (".dict", ".index"):
         return [read_dictd(file)]
     if suffix == ".dsl":
-        return [read_dsl(file)]
-    if suffix in JSON_SUFFIXES and any("lang_code" in record for record in islice(json_records(file), 1000)):
-        return read_wiktextract(file, languages, lexicon)
-    if suffix == ".ding" or (is_delimited(file) and any("::" in line for line in _first_entries(file))):
-        return [read_ding(file)]
+        return [read_dsl(file, languages)]
+    if suffix in JSON_SUFFIXES and any("lang_code" in record for record in islice(json_records(file, languages), 1000)):
+        return read_wiktextract(file, languages)
+    if suffix == ".ding" or (is_delimited(file) and any("::" in line for line in _first_entries(file, languages))):
+        return [read_ding(file, languages)]
     if suffix in TABLE_SUFFIXES:
         return [read_word_pairs(file, languages, corrections)]
     raise InputError(
@@ -101,17 +98,17 @@ def _read_entries(
     )
 
 
-def _first_entries(path: Path) -> Iterable[str]:
-    return islice((line for line in read_lines(path) if line.strip() and not line.startswith("#")), 5)
+def _first_entries(path: Path, languages: Sequence[str]) -> Iterable[str]:
+    return islice((line for line in read_lines(path, languages) if line.strip() and not line.startswith("#")), 5)
 
 
-def _pairs(entries: Entries, languages: tuple[str, str], lexicon: Lexicon) -> pd.DataFrame:
+def _pairs(entries: Entries, languages: tuple[str, str]) -> pd.DataFrame:
     """`first, second, pos`, and `score` or `action`, for each pair of each sense."""
     pairs = list_pairs(entries) if entries.actions is None else correction_pairs(entries)
     telling = pairs[(pairs["headword"] != EVERY_WORD) | (pairs["translation"] != EVERY_WORD)]
     if entries.actions is not None and len(telling) < len(pairs):
         raise InputError(f"{entries.label}: a correction needs a word on at least one side.")
-    direction = find_direction(entries, pairs, languages, lexicon)
+    direction = find_direction(entries, pairs, languages)
     if entries.actions is None:
         if direction[1] == "en":
             pairs["translation"] = without_particle(pairs["translation"], pairs["pos"])

@@ -1,6 +1,7 @@
 """ABBYY Lingvo's DSL: headwords at the margin, each followed by indented lines with [tags]."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,13 +21,13 @@ _CLEANING = [
 ]
 
 
-def read_dsl(path: Path) -> Entries:
+def read_dsl(path: Path, languages: Collection[str]) -> Entries:
     entries = Entries(str(path))
     directives = {}
     headwords: list[str] = []
     pos, in_body = ANY_POS, False
-    for line in read_lines(path):
-        if not line or line.isspace():
+    for written in read_lines(path, languages):
+        if not (line := written.rstrip()):
             continue
         if line[0] in " \t":
             in_body = True

@@ -79,9 +79,6 @@ class Entries:
         self.headwords.append(headword)
         self.pos.append(pos)
         self.translations.append(translations)
-        self.check_size()
-
-    def check_size(self) -> None:
         if len(self.headwords) > MAX_ENTRIES:
             raise InputError(f"{self.label} has over {MAX_ENTRIES:,} senses, which is the limit for a dictionary.")
 

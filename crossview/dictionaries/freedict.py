@@ -88,7 +88,7 @@ def read_dictd(path: Path) -> Entries:
         raise InputError(f"{body} has over {MAX_DICTD_BYTES:,} bytes, which is the limit.")
     entries = Entries(str(path))
     try:
-        rows = (line.split("\t")[:3] for line in read_lines(index) if line.strip())
+        rows = (line.rstrip().split("\t")[:3] for line in read_lines(index) if line.strip())
         places = {(_dictd_number(start), _dictd_number(size)): key for key, start, size in rows}
         for (start, size), key in sorted(places.items()):
             lines = content[start : start + size].decode("utf-8").strip().split("\n")

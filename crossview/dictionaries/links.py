@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crossview.dictionaries.corrections import is_vetoed, word_class
-from crossview.dictionaries.direction import Lexicon
+from crossview.dictionaries.direction import has_word_list
 from crossview.dictionaries.entries import ANY_POS
 from crossview.dictionaries.weights import ADDED_SCORE, rank_pairs
 from crossview.reading.tokens import UNKNOWN_POS
@@ -76,7 +76,7 @@ def _corpus_spelling(listed: pd.Series, pos: pd.Series, corpus_words: pd.Series,
     absent = ~listed.isin(set(corpus_words.tolist()))
     spelling = listed.copy()
     inflected = absent & (pos == ANY_POS)
-    if inflected.any() and Lexicon.has_word_list(language):
+    if inflected.any() and has_word_list(language):
         from simplemma.strategies import DictionaryLookupStrategy
 
         lookup = DictionaryLookupStrategy()

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from crossview.dictionaries.direction import Lexicon
+from crossview.dictionaries.direction import share_known
 from crossview.dictionaries.entries import Entries, universal_pos
 from crossview.errors import InputError
 from crossview.reading.records import json_records
@@ -15,14 +15,14 @@ _GLOSSES_TO_TELL_LANGUAGE = 300
 _NOT_A_MEANING = {"form-of", "alt-of", "obsolete", "archaic", "misspelling"}
 
 
-def read_wiktextract(path: Path, languages: tuple[str, str], lexicon: Lexicon) -> list[Entries]:
+def read_wiktextract(path: Path, languages: tuple[str, str]) -> list[Entries]:
     """Translation sections in both directions, and glosses if the edition is in the other language."""
     other_of = dict(zip(languages, reversed(languages), strict=True))
     translated = {own: Entries(str(path), (own, other)) for own, other in other_of.items()}
     glossed = {own: Entries(str(path), (own, other)) for own, other in other_of.items()}
     confirmed = set()
     try:
-        for entry in json_records(path, holding=[f'"{language}"' for language in languages]):
+        for entry in json_records(path, languages, holding=[f'"{language}"' for language in languages]):
             own, word = entry.get("lang_code"), entry.get("word")
             if own not in other_of or not isinstance(word, str):
                 continue
@@ -35,14 +35,14 @@ def read_wiktextract(path: Path, languages: tuple[str, str], lexicon: Lexicon) -
                 glossed[own].add(word, pos, gloss)
             if own not in confirmed and len(glossed[own].translations) >= _GLOSSES_TO_TELL_LANGUAGE:
                 confirmed.add(own)
-                if not _written_in(glossed[own].translations, other_of[own], own, lexicon):
+                if not _written_in(glossed[own].translations, other_of[own], own):
                     del glossed[own]
     except (AttributeError, TypeError):
         raise InputError(f"{path} has an entry that is not laid out as wiktextract's are.") from None
     usable = [
         entries
         for own, entries in glossed.items()
-        if own in confirmed or _written_in(entries.translations, other_of[own], own, lexicon)
+        if own in confirmed or _written_in(entries.translations, other_of[own], own)
     ]
     return [*translated.values(), *usable]
 
@@ -67,7 +67,7 @@ def _glosses(entry: dict[str, Any]) -> list[str]:
     ]
 
 
-def _written_in(glosses: list[str], language: str, rival: str, lexicon: Lexicon) -> bool:
+def _written_in(glosses: list[str], language: str, rival: str) -> bool:
     """The file does not name its edition, so the glosses' own words must show their language."""
     words = re.findall(r"[^\W\d]{3,}", normalise_word(" ".join(glosses)))
-    return bool(words) and lexicon.share_known(words, language) > max(0.6, lexicon.share_known(words, rival))
+    return bool(words) and share_known(words, language) > max(0.6, share_known(words, rival))

@@ -58,15 +58,15 @@ def _rows(table: Path | pd.DataFrame, languages: Sequence[str]) -> Iterator[Row]
     if isinstance(table, Path) and suffix_of(table) in WORKBOOK_SUFFIXES:
         yield from workbook_rows(table, languages)
     elif isinstance(table, Path) and is_delimited(table):
-        delimiter = find_delimiter(table)
-        lines = [line for line in islice(read_lines(table), _SAMPLE_ROWS) if line.strip() and line[0] != "#"]
+        delimiter = find_delimiter(table, (), languages)
+        lines = [line for line in islice(read_lines(table, languages), _SAMPLE_ROWS) if line.strip() and line[0] != "#"]
         if 2 * sum(delimiter in line for line in lines) >= len(lines):
-            yield from delimited_rows(table, delimiter)
+            yield from delimited_rows(table, delimiter, languages)
         else:
-            yield from (_split_on_spaces(line) for line in read_lines(table))
+            yield from (_split_on_spaces(line) for line in read_lines(table, languages))
     else:
         names: list[str] = []
-        for record in read_records(table):
+        for record in read_records(table, (), languages):
             if not names:
                 names = list(dict.fromkeys([*record, "pos"]))
                 yield [*names] if any(name.isalpha() for name in record) else []

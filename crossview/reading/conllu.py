@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,9 +67,9 @@ class _Draft:
         return {**self.record, "text": "".join(self.pieces).rstrip(" ")}, self.tokens
 
 
-def _sentences(path: Path) -> Iterator[_Sentence]:
+def _sentences(path: Path, languages: Collection[str]) -> Iterator[_Sentence]:
     sentence = _Sentence([], [])
-    for number, line in enumerate(chain(read_lines(path), [""]), 1):
+    for number, line in enumerate(chain(read_lines(path, languages), [""]), 1):
         line = unicodedata.normalize("NFC", line.strip())
         if sentence.rows and (not line or line[0] == "#"):
             yield sentence
@@ -85,13 +85,15 @@ def _sentences(path: Path) -> Iterator[_Sentence]:
             sentence.rows.append((number, cells))
 
 
-def read_conllu(path: Path, name: str | None = None) -> Iterator[tuple[dict[str, Any], list[TaggedToken]]]:
+def read_conllu(
+    path: Path, name: str | None = None, languages: Collection[str] = ()
+) -> Iterator[tuple[dict[str, Any], list[TaggedToken]]]:
     """Each document's record (`id`, `text` and its opening comments) and tokens.
 
     Without `# newdoc` lines, the whole file is the document `name` or, if there is no name, each sentence is one.
     """
     draft, by_sentence = None, name is None
-    for sentence in _sentences(path):
+    for sentence in _sentences(path, languages):
         marker = next(filter(None, map(_NEW_DOCUMENT.match, sentence.comments)), None)
         if marker or by_sentence or draft is None:
             if draft:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from crossview.reading.columns import is_missing, match_column, missing_column, 
 from crossview.reading.entries import SourceReader
 from crossview.reading.files import MAX_DOCUMENT_CHARACTERS
 from crossview.reading.grouping import join_rows
-from crossview.reading.sources import Source, check_communities, parse_sources, require_language
+from crossview.reading.sources import Communities, Source, parse_sources, require_language
 from crossview.reading.tokens import Document, ReadyWords, TaggedToken
 
 __all__ = ["Document", "TaggedToken", "read_documents"]
@@ -38,7 +39,12 @@ class _Layout(NamedTuple):
 
 
 def read_documents(
-    sources: Any, group_by: str | None = None, text_column: str = "text", *, unique_ids: bool = True
+    sources: Any,
+    group_by: str | None = None,
+    text_column: str = "text",
+    *,
+    unique_ids: bool = True,
+    unplaced: list[str] | None = None,
 ) -> Iterator[Document]:
     """Stream every row of the sources as a document, those without text included.
 
@@ -49,41 +55,44 @@ def read_documents(
         sources: What `parse_sources` returns or takes.
         group_by: Join the rows of a community that have the same value in this column, such as an author's posts.
         unique_ids: If False, repeated ids come through unchanged.
+        unplaced: Receives the ids of the rows with nothing in the `by` column, which are left out with a warning.
     """
-    documents = _all_documents(parse_sources(sources), group_by, text_column)
+    documents = _all_documents(parse_sources(sources), group_by, text_column, [] if unplaced is None else unplaced)
     if group_by is not None:
         documents = join_rows(documents, group_by)
     return _with_unique_ids(documents) if unique_ids else documents
 
 
-def _all_documents(sources: list[Source], group_by: str | None, text_column: str) -> Iterator[Document]:
-    communities: dict[tuple[str, str], None] = {}
+def _all_documents(
+    sources: list[Source], group_by: str | None, text_column: str, unplaced: list[str]
+) -> Iterator[Document]:
+    communities = Communities()
     rows_before: Counter[str] = Counter()
     tokens: Sequence[TaggedToken] | None
     for source in sources:
         expected = [name for name in (text_column, *_IDS, *_LISTS, source.by, group_by) if name]
-        layouts: dict[tuple[str, ...], _Layout] = {}
         community_of: dict[tuple[str, str], tuple[str, str]] = {}
-        number = rows_before[source.name]
+        number, fields, no_community = rows_before[source.name], None, []
         for record, tokens in SourceReader(source, text_column, expected):
             number += 1
-            fields = tuple(record)
-            if (layout := layouts.get(fields)) is None:
-                layout = layouts[fields] = _find_layout(source, fields, text_column if tokens is None else "text")
-            id_field, text_field, topic_field, perspective_field, by_field, language_field, not_columns = layout
+            if tuple(record) != fields:
+                fields = tuple(record)
+                layout = _find_layout(fields, text_column if tokens is None else "text", source.by, source.language)
+                id_field, text_field, topic_field, perspective_field, by_field, language_field, not_columns = layout
             identifier = (to_label(record[id_field]) or f"row {number}") if id_field else str(number)
 
             key = (
-                (by_field and to_label(record[by_field])) or "",
-                (language_field and to_label(record[language_field])) or "",
+                to_label(record[by_field]) if by_field else "",
+                to_label(record[language_field]) if language_field else "",
             )
             if (community := community_of.get(key)) is None:
-                community = community_of[key] = _community(source, identifier, layout, fields, *key)
-                communities[community] = None
-                check_communities(communities)
+                if source.by and not key[0]:
+                    no_community.append(identifier)
+                    continue
+                community = community_of[key] = communities.add(*_community(source, *key), typed=bool(source.by))
 
             text = record[text_field] if text_field else ""
-            if topic_field and not (text and is_missing(record[topic_field])):
+            if topic_field and not (text and _is_empty(record[topic_field])):
                 tokens = _ready_words(source, identifier, record[topic_field], record.get(perspective_field or ""))
                 text = tokens.text
             elif tokens is None:
@@ -96,33 +105,36 @@ def _all_documents(sources: list[Source], group_by: str | None, text_column: str
             for field in not_columns:
                 del record[field]
             yield Document(identifier, community[0], community[1], text, record, tokens)
-        if number == rows_before[source.name]:
+        if fields is None:
             raise InputError(f"{source.label} has no documents.")
+        if source.by and not community_of:
+            if not by_field:
+                raise missing_column(source.label, source.by, fields)
+            raise InputError(f"{source.label}: column {source.by!r} is empty, so no document has a community.")
+        if no_community:
+            message = "%s: left out %d documents with nothing in column %r, such as %s."
+            log.warning(message, source.label, len(no_community), source.by, no_community[0])
+            unplaced += no_community
         rows_before[source.name] = number
 
 
-def _find_layout(source: Source, fields: Sequence[str], text_column: str) -> _Layout:
+@lru_cache(maxsize=256)
+def _find_layout(fields: tuple[str, ...], text_column: str, by: str | None, known_language: str | None) -> _Layout:
     own_id, other_id, text, topic, perspective = (match_column(fields, name) for name in (*_IDS, text_column, *_LISTS))
-    language = None if source.language else match_column(fields, "lang") or match_column(fields, "language")
-    by = match_column(fields, source.by) if source.by else None
+    language = None if known_language else match_column(fields, "lang") or match_column(fields, "language")
     not_columns = tuple({field for field in (own_id, text, topic, perspective) if field})
-    return _Layout(own_id or other_id, text, topic, perspective, by, language, not_columns)
+    return _Layout(own_id or other_id, text, topic, perspective, by and match_column(fields, by), language, not_columns)
 
 
-def _community(
-    source: Source, identifier: str, layout: _Layout, fields: Sequence[str], value: str, language: str
-) -> tuple[str, str]:
+def _community(source: Source, value: str, language: str) -> tuple[str, str]:
     """A row's community and language, from its values in the `by` and language columns."""
-    if source.by and not layout.by:
-        raise missing_column(f"{source.label}: document {identifier}", source.by, fields)
-    if source.by and not value:
-        raise InputError(
-            f"{source.label}: document {identifier} has nothing in column {source.by!r}, so it has no community. "
-            "Fill it in or remove the row."
-        )
     if not source.language and not language:
         raise InputError(f"{source.label}: no language is given. Write en=PATH, or add --language.")
     return " ".join(filter(None, (source.name, value))), source.language or require_language(language)
+
+
+def _is_empty(cell: object) -> bool:
+    return not cell.strip() if isinstance(cell, str) else is_missing(cell)
 
 
 def _as_text(source: Source, identifier: str, value: object) -> str:

@@ -39,11 +39,11 @@ class SourceReader:
         if path and path.is_dir():
             return self._folder(path)
         if path and suffix_of(path) in _CONLLU:
-            return read_conllu(path)
+            return read_conllu(path, None, self.source.languages)
         return self._table(self.source.data, self.source.label)
 
     def _table(self, table: Table, label: str) -> Iterator[Entry]:
-        records = read_records(table, self.expected, self.source.language)
+        records = read_records(table, self.expected, self.source.languages)
         start = []
         for record in islice(records, _ROWS_TO_FIND_TEXT):
             start.append(record)
@@ -82,10 +82,10 @@ class SourceReader:
     def _file(self, path: Path, name: str) -> Iterator[Entry] | None:
         suffix = suffix_of(path)
         if suffix in _PLAIN_TEXT:
-            text = read_text(path, MAX_DOCUMENT_CHARACTERS, self.source.language).strip()
+            text = read_text(path, MAX_DOCUMENT_CHARACTERS, self.source.languages).strip()
             return iter([({"id": name, self.text_column: text}, None)])
         if suffix in _CONLLU:
-            return read_conllu(path, name)
+            return read_conllu(path, name, self.source.languages)
         return self._table(path, str(path)) if suffix in TABLE_SUFFIXES else None
 
 

@@ -6,7 +6,7 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -64,37 +64,40 @@ def grid_records(rows: Iterable[Row], label: str, expected: Collection[str]) -> 
     keys = Counter(map(column_key, header))
     if twice := [name for name in expected if keys[column_key(name)] > 1 and header.count(name) != 1]:
         raise InputError(f"{label} has more than one column {twice[0]!r}. Rename all but one.")
-    total = None
+    size, total = len(names), None
+    unusual = {"", *_RULES, *_TOTALS, *(str(name).strip(" :").lower() for name in header[:1])}
     for number, row in enumerate(chain(start[index + 1 :], rows), index + 2):
-        width = _width(row)
-        if width > len(names):
-            raise InputError(
-                f"{label}, row {number}: {width} cells under {len(names)} column names. "
-                "Name every column, and put text that holds the separator in double quotes."
-            )
-        if not width or row[:width] == header:
-            continue
-        opening = next((cell for cell in row if cell not in (None, "")), None)
-        if isinstance(opening, str) and opening in _RULES and len(names) > 1 and _RULES.issuperset(filter(None, row)):
-            continue
+        # Most rows show by their first cell that they are ordinary.
+        first = row[0] if len(row) == size else None
+        if not (type(first) is str and first.strip(" :").lower() not in unusual and not first.isspace()):
+            width = _width(row)
+            if width > size:
+                raise InputError(
+                    f"{label}, row {number}: {width} cells under {size} column names. "
+                    "Name every column, and put text that holds the separator in double quotes."
+                )
+            filled = [cell for cell in row if cell not in (None, "")]
+            if not width or row[:width] == header or (size > 1 and _RULES.issuperset(filled)):
+                continue
+            row = [*row, *[None] * size]
+            if _is_total(filled):
+                yield from filter(None, [total])
+                total = dict(zip(names, row, strict=False))
+                continue
         if total:  # It was not the last row after all.
             yield total
             total = None
-        record = dict(zip(names, row if len(row) >= len(names) else [*row, *[None] * len(names)], strict=False))
-        if isinstance(opening, str) and len(opening) < 15 and _is_total(opening, row):
-            total = record
-        else:
-            yield record
+        yield dict(zip(names, row))  # noqa: B905 (the keyword costs a tenth of the time)
     if total:
         log.warning("%s: the last row holds totals and is left out.", label)
 
 
-def _is_total(opening: str, row: Row) -> bool:
-    """Whether the row is the word "Total" beside numbers."""
-    if opening.strip(" :").lower() not in _TOTALS:
+def _is_total(filled: Row) -> bool:
+    """Whether the cells are the word "Total" beside numbers."""
+    if str(filled[0]).strip(" :").lower() not in _TOTALS:
         return False
-    rest = [to_label(cell) for cell in row if cell is not opening]
-    return any(rest) and not any(character.isalpha() for character in "".join(rest))
+    rest = "".join(map(to_label, filled[1:]))
+    return bool(rest) and not any(map(str.isalpha, rest))
 
 
 def _column_names(header: Row) -> list[str]:
@@ -107,15 +110,15 @@ def _column_names(header: Row) -> list[str]:
 
 def _csv_reader(lines: Iterable[str], delimiter: str, **options: Any) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
-    return csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, **options)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **options)
 
 
-def find_delimiter(path: Path, expected: Collection[str] = (), language: str | None = None) -> str:
+def find_delimiter(path: Path, expected: Collection[str] = (), languages: Collection[str] = ()) -> str:
     """The separator that shows the expected columns and gives rows of one length.
 
     csv.Sniffer counts characters instead, and is misled by titles and by the punctuation of running text.
     """
-    lines = list(islice(read_lines(path, language), 10 * _SAMPLE_ROWS))
+    lines = list(islice(read_lines(path, languages), 10 * _SAMPLE_ROWS))
 
     def fit(delimiter: str) -> tuple[int, bool, float, int]:
         rows: list[Row] = []
@@ -130,15 +133,22 @@ def find_delimiter(path: Path, expected: Collection[str] = (), language: str | N
     return max("\t,;|" if suffix_of(path) != ".csv" else ",;\t|", key=fit)
 
 
-def delimited_rows(path: Path, delimiter: str, language: str | None = None) -> Iterator[Row]:
-    quoting: Any = csv.QUOTE_MINIMAL
-    if delimiter == "\t":
-        # Spreadsheets quote tab-separated text and scripts do not. There, a quotation mark is part of the text.
-        try:
-            deque(_csv_reader(read_lines(path, language), delimiter, strict=True), maxlen=0)
-        except csv.Error:
-            quoting = csv.QUOTE_NONE
-    reader = _csv_reader(read_lines(path, language), delimiter, strict=True, quoting=quoting)
+def _has_quoting(path: Path, languages: Collection[str]) -> bool:
+    """Spreadsheets quote tab-separated text and scripts do not. There, a quotation mark is part of the text."""
+    reader = _csv_reader(read_lines(path, languages), "\t", strict=True)
+    try:
+        if sum(1 for _ in reader) == reader.line_num:
+            return True
+    except csv.Error:
+        return False
+    # A cell seems to span lines. If every line is a whole row, two stray quotation marks have paired up.
+    tabs = {line.count("\t") for line in read_lines(path, languages) if not line.isspace()}
+    return len(tabs) > 1 or tabs == {0}
+
+
+def delimited_rows(path: Path, delimiter: str, languages: Collection[str] = ()) -> Iterator[Row]:
+    quoting = csv.QUOTE_NONE if delimiter == "\t" and not _has_quoting(path, languages) else csv.QUOTE_MINIMAL
+    reader = _csv_reader(read_lines(path, languages), delimiter, strict=True, quoting=quoting)
     line = 0
     try:
         for row in reader:

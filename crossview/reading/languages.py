@@ -1,10 +1,13 @@
 """Language codes."""
 
 import re
+from collections.abc import Collection
 from functools import cache
 
 from iso639 import Lang
 from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
+
+UNKNOWN_LANGUAGE = "und"
 
 # As speakers head a column, and as WikDict titles its files.
 _OWN_NAMES = {
@@ -28,11 +31,13 @@ _CODE_PAGES = {
 }
 
 
-def code_pages(language: str | None) -> list[str]:
-    """The code pages in which Windows may have saved the language. A few words are too few to tell them apart by."""
-    if language is None:
+def code_pages(languages: Collection[str]) -> list[str]:
+    """The code pages in which Windows may have saved these languages. A few words are too few to tell them apart by."""
+    if not languages or UNKNOWN_LANGUAGE in languages:
         return ["cp1252", "cp1251"]
-    return [page for page, languages in _CODE_PAGES.items() if language in languages.split()] or ["cp1252"]
+    page_of = {language: page for page, listed in _CODE_PAGES.items() for language in listed.split()}
+    # Every page holds English.
+    return sorted({page_of.get(language, "cp1252") for language in languages if language != "en"}) or ["cp1252"]
 
 
 @cache

@@ -1,6 +1,8 @@
 """Numbers as spreadsheets in different countries write them."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,8 @@ from crossview.errors import InputError
 from crossview.reading.columns import to_label
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-", "–", "—"}
-_SAMPLE_ROWS = 200
-_CURRENCY = r"[$€£₽¥]"
+_SAMPLE_ROWS = 1000
+_CURRENCY = "$€£₽¥"
 
 
 def _written_with(decimal: str) -> str:
@@ -19,11 +21,12 @@ def _written_with(decimal: str) -> str:
     return rf"[+-]?(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
-def decimal_mark(frame: pd.DataFrame) -> str | None:
+def decimal_mark(rows: pd.DataFrame) -> str | None:
     """The decimal mark that a table's text cells show beyond doubt, if they show just one."""
     shown = set()
-    for _, column in frame.head(_SAMPLE_ROWS).items():
-        cells = {cell for cell in column if isinstance(cell, str) and cell.lower() not in _MISSING}
+    for _, column in rows.head(_SAMPLE_ROWS).items():
+        cells = {to_label(cell).strip(_CURRENCY + "% \xa0") for cell in column if isinstance(cell, str)}
+        cells = {cell for cell in cells if cell.lower() not in _MISSING}
         fitting = [mark for mark in ".," if all(re.fullmatch(_written_with(mark), cell) for cell in cells)]
         if len(fitting) == 1:
             shown.update(fitting)
@@ -33,7 +36,8 @@ def decimal_mark(frame: pd.DataFrame) -> str | None:
 def to_numbers(series: pd.Series) -> pd.Series:
     """A column as floats, with NaN where a cell is empty or says NA.
 
-    The column as a whole decides whether a comma is a decimal mark or separates thousands. 12% is 0.12.
+    The column as a whole decides whether a mark is decimal or separates thousands, and failing that its `attrs`,
+    from `number_style`. 12% is 0.12.
 
     Raises:
         InputError: If a value is no finite number, or if the column could be read in two ways.
@@ -54,12 +58,24 @@ def to_numbers(series: pd.Series) -> pd.Series:
     return numbers
 
 
+def _doubtful_decimal_mark(written: pd.Series, table: Mapping[Any, Any]) -> str | None:
+    """For a column in which every mark has three digits after it, as in 51.697. None if nothing settles it."""
+    if table.get("decimal_mark"):
+        return table["decimal_mark"]
+    # Spreadsheets put semicolons between the cells where the decimal mark is a comma.
+    if written.str.contains(",").any():
+        return "," if table.get("delimiter") == ";" else None
+    # 850 beside 1.200 suggests thousands, as does money. Measurements have their three decimals throughout.
+    suggests_thousands = written.str.contains(rf"^-?[0-9]{{3}}$|[{_CURRENCY}]").any()
+    return None if suggests_thousands or table.get("delimiter") == ";" else "."
+
+
 def _parse(written: pd.Series, column: pd.Series) -> np.ndarray:
     numbers = np.full(len(written), np.nan)
     written = written[~written.str.lower().isin(_MISSING)]
     text = written.str.replace("−", "-").str.replace(r"\s+", " ", regex=True)
     is_percent = text.str.endswith("%").to_numpy(bool)
-    text = text.str.replace(rf"^(-?){_CURRENCY} ?| ?(?:{_CURRENCY}|%)$", r"\1", regex=True)
+    text = text.str.replace(rf"^(-?)[{_CURRENCY}] ?| ?[{_CURRENCY}%]$", r"\1", regex=True)
     with_point = text.str.fullmatch(_written_with(".")).to_numpy(bool)
     with_comma = text.str.fullmatch(_written_with(",")).to_numpy(bool)
 
@@ -73,15 +89,15 @@ def _parse(written: pd.Series, column: pd.Series) -> np.ndarray:
     if is_percent.any() and not is_percent.all():
         raise problem(is_percent, "among numbers without %. Write them all in one way.")
     decimal = "." if with_point.all() else ","
-    if with_point.all() and with_comma.all():
-        # Every mark has three digits after it, as in 1,200. The rest of the table may show what it means.
-        shown = column.attrs.get("decimal_mark")
-        decimal = shown or "."
-        doubtful = text.str.contains("." if decimal == "," else ",", regex=False).to_numpy(bool)
-        if doubtful.any() and shown != ".":
+    if with_point.all() and with_comma.all() and (marked := text.str.contains("[.,]").to_numpy(bool)).any():
+        settled = _doubtful_decimal_mark(written, column.attrs)
+        if settled is None:
             raise problem(
-                doubtful, "where the mark could be decimal or separate thousands. Save it without separators."
+                marked,
+                "where the mark could be decimal or separate thousands. "
+                "Save it without separators, or with a fourth decimal place.",
             )
+        decimal = settled
     plain = text.str.replace(rf"[^0-9eE+\-{decimal}]", "", regex=True).str.replace(",", ".")
     numbers[written.index] = plain.to_numpy().astype(float) / np.where(is_percent, 100, 1)
     return numbers

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from crossview.errors import InputError
+from crossview.progress import log
 from crossview.reading.columns import to_label
 from crossview.reading.files import uncompressed_name
 from crossview.reading.languages import language_code
@@ -35,6 +36,11 @@ class Source:
         return self.data if isinstance(self.data, Path) else None
 
     @property
+    def languages(self) -> list[str]:
+        """The language, if it is known before the file is read."""
+        return [self.language] if self.language else []
+
+    @property
     def label(self) -> str:
         """How messages refer to it."""
         return str(self.path or (f"The data for {self.name}" if self.name else "The data"))
@@ -57,7 +63,10 @@ def parse_sources(sources: Any, by: str | None = None, language: str | None = No
     parsed = [
         data if isinstance(data, Source) else _source(label, data, by, default, several) for label, data in labelled
     ]
-    check_communities((source.name, source.language) for source in parsed if source.language and not source.by)
+    communities = Communities()
+    for source in parsed:
+        if source.language and not source.by:
+            communities.add(source.name, source.language)
     return parsed
 
 
@@ -68,17 +77,24 @@ def require_language(name: str, advice: str = "") -> str:
     return code
 
 
-def check_communities(communities: Iterable[tuple[str, str]]) -> None:
-    """Refuse (name, language) pairs that the model cannot take."""
-    language_of: dict[str, str] = {}
-    for name, language in communities:
-        if language_of.setdefault(name, language) != language:
-            raise InputError(
-                f"Community {name!r} is in both {language_of[name]} and {language}. It can have one language."
-            )
-    languages = list(dict.fromkeys(language_of.values()))
-    if len(languages) > 2:
-        raise InputError(f"The documents are in {', '.join(languages)}. One run takes one or two languages.")
+class Communities:
+    """The communities met so far. Refuses one that the model cannot take."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[str, str]] = {}
+        self._languages: dict[str, None] = {}
+
+    def add(self, name: str, language: str, typed: bool = False) -> tuple[str, str]:
+        """The community's name and language. Names `typed` in a column are one, whatever their case or spacing."""
+        known = self._known.setdefault(" ".join(name.casefold().split()) if typed else name, (name, language))
+        if known[1] != language:
+            raise InputError(f"Community {name!r} is in both {known[1]} and {language}. It can have one language.")
+        if known[0] != name:
+            log.warning("%r is taken to be the community %r.", name, known[0])
+        self._languages[language] = None
+        if len(self._languages) > 2:
+            raise InputError(f"The documents are in {', '.join(self._languages)}. One run takes one or two languages.")
+        return known
 
 
 def _labelled(sources: Any) -> list[tuple[str | None, Any]]:

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crossview.corpus import batches, intake, prepare, tag_like
+from crossview.corpus import batches, intake, prepare, relabel_communities, tag_like
 from crossview.demo import synthetic_corpus
 from crossview.errors import InputError
 from crossview.storage import Run
@@ -132,6 +132,17 @@ def test_the_record_and_tables_account_for_the_input(tmp_path):
     assert run.table("dropped")["id"].tolist() == ["=1+1", "007"]
     assert run.record("prepare")["dropped"] == {"no topic word in the vocabulary": 1, "no text": 1}
     assert run.record("prepare")["inputs"][0]["sha256"] == hashlib.sha256(source.read_bytes()).hexdigest()
+
+
+def test_a_row_without_a_community_is_listed_as_dropped(tmp_path):
+    rows = [
+        {"topic_words": words, "party": party} for words, party in (("tax", "a"), ("tax", ""), ("", "a"), ("war", "b"))
+    ]
+    prepare(rows, tmp_path, by="party", language="en")
+    corpus = Run(tmp_path).corpus()
+    assert corpus.dropped[["id", "reason"]].to_numpy().tolist() == [["3", "no text"], ["2", "no community"]]
+    assert Run(tmp_path).record("prepare")["dropped"] == {"no text": 1, "no community": 1}
+    assert relabel_communities(corpus, ["x", "y"], [0, 1, 1]).dropped["community"].tolist() == ["y"]
 
 
 @pytest.mark.parametrize(

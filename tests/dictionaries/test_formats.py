@@ -176,12 +176,15 @@ def test_bad_dictionaries_name_the_cause(save, name, text, message):
         pairs(save(name, text))
 
 
-def test_the_corpus_shows_the_direction_where_no_word_list_does(save):
-    path = save("a.txt", "wasi uta\nyaku uma\n")
-    table = read_dictionaries(path, ["ay", "qu"], {"qu": {"wasi", "yaku"}, "ay": {"uta"}})
-    assert table["first"].tolist() == ["uta", "uma"]
-    with pytest.raises(InputError, match="not a dictionary of Aymara and Quechua"):
-        read_dictionaries(path, ["ay", "qu"], {"qu": {"wasi", "yaku"}, "ay": {"jaqi"}})
+def test_languages_without_a_word_list_need_a_header(save):
+    with pytest.raises(InputError, match="Name them ay and qu"):
+        read_dictionaries(save("a.txt", "wasi uta\nyaku uma\n"), ["ay", "qu"])
+    assert read_dictionaries(save("b.txt", "qu ay\nwasi uta\n"), ["ay", "qu"])["first"].tolist() == ["uta"]
+
+
+def test_a_few_pairs_are_read_in_the_code_page_of_their_languages(tmp_path):
+    (tmp_path / "a.csv").write_bytes("en,es\ncreate,creó\n".encode("cp1252"))
+    assert pairs(tmp_path / "a.csv") == {("create", "creó", "")}
 
 
 @pytest.mark.slow

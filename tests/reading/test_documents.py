@@ -73,7 +73,7 @@ def test_ways_to_name_communities(tmp_path):
         ({"a:en": FRAME, "a:es": FRAME}, {}, "both en and es"),
         (FRAME, {}, "no language is given"),
         ({"en": FRAME}, {"by": "side"}, "no column 'side'"),
-        ({"en": FRAME.assign(party=["a", None, "b"])}, {"by": "party"}, "document 8 has nothing in column 'party'"),
+        ({"en": FRAME.assign(party=None)}, {"by": "party"}, "column 'party' is empty"),
         ({"en": FRAME}, {"group_by": "author"}, "no column 'author'"),
         ({"en": FRAME.drop(columns="Text")}, {}, "no column 'text'. Its columns are: 'ID', 'party'"),
         ({"en": FRAME.head(0)}, {}, "has no documents"),
@@ -85,6 +85,21 @@ def test_ways_to_name_communities(tmp_path):
 def test_bad_sources_name_the_cause(sources, options, message):
     with pytest.raises(InputError, match=message):
         read(sources, **options)
+
+
+def test_rows_without_a_community_are_left_out_and_named(caplog):
+    rows = [{"text": "a"}, *({"text": "a", "party": party} for party in ("Left", " ", None, "left ", "Right"))]
+    unplaced = []
+    documents = read_documents(parse_sources(rows, "party", "en"), unplaced=unplaced)
+    assert [(each.id, each.community) for each in documents] == [("2", "Left"), ("5", "Left"), ("6", "Right")]
+    assert unplaced == ["1", "3", "4"]
+    assert "left out 3 documents with nothing in column 'party'" in caplog.text
+    assert "'left' is taken to be the community 'Left'" in caplog.text
+
+
+def test_text_serves_where_the_ready_list_is_an_empty_cell(tmp_path):
+    (tmp_path / "a.csv").write_text("text,topic_words\nHello big world,\nIgnored,tax\n", encoding="utf-8")
+    assert [each.text for each in read({"en": tmp_path / "a.csv"})] == ["Hello big world", "tax"]
 
 
 def test_numeric_missing_and_repeated_ids(caplog):

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import lzma
 
+import pyarrow as pa
 import pytest
 
 from crossview.errors import InputError
@@ -10,6 +11,10 @@ from crossview.reading.files import read_lines, read_text
 
 SPANISH = "El niño soñó que la economía crecía más.\n¿Qué pasó después?"
 RUSSIAN = "Правительство обещает, что экономика вырастет.\nНовый год"
+
+
+def zstd(content):
+    return pa.compress(content, "zstd", asbytes=True)
 
 
 @pytest.mark.parametrize(
@@ -24,13 +29,24 @@ RUSSIAN = "Правительство обещает, что экономика 
 def test_encodings_and_line_endings(tmp_path, text, encoding, ending):
     path = tmp_path / "año 1.txt"
     path.write_bytes(text.replace("\n", ending).encode(encoding))
-    assert list(read_lines(path)) == text.split("\n")
+    assert list(read_lines(path)) == text.splitlines(keepends=True)
 
 
-@pytest.mark.parametrize(("text", "language", "page"), [("Un avión", "es", "cp1252"), ("żółć", "pl", "cp1250")])
-def test_the_language_settles_the_code_page(tmp_path, text, language, page):
+@pytest.mark.parametrize(
+    ("text", "languages", "page"),
+    [
+        ("creó", ["en", "es"], "cp1252"),
+        ("MZ,José", ["es"], "cp1252"),
+        ("MZ,café", ["en"], "cp1252"),
+        ("żółć", ["pl"], "cp1250"),
+        ("with,с", ["en", "ru"], "cp1251"),
+        (RUSSIAN, ["und"], "cp1251"),
+    ],
+    ids=range(6),
+)
+def test_the_languages_settle_the_code_page(tmp_path, text, languages, page):
     (tmp_path / "a").write_bytes(text.encode(page))
-    assert read_text(tmp_path / "a", 100, language) == text
+    assert read_text(tmp_path / "a", 10**6, languages) == text
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
@@ -43,7 +59,7 @@ def test_first_accent_far_into_the_file(tmp_path, encoding):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("shift", range(4))
 def test_sample_does_not_cut_a_character(tmp_path, encoding, shift):
-    text = "a" * shift + "да😊😊 " * 9000
+    text = "a" * shift + "да😊😊 " * 20_000
     (tmp_path / "a").write_bytes(text.encode(encoding))
     assert read_text(tmp_path / "a", 10**6) == text
 
@@ -55,14 +71,15 @@ def test_mixed_encodings_are_refused(tmp_path, repeats):
         list(read_lines(tmp_path / "a"))
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, bytes])
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstd, bytes])
 def test_compression_is_told_from_the_content(tmp_path, compress):
     (tmp_path / "a.gz").write_bytes(compress(SPANISH.encode()))
     assert read_text(tmp_path / "a.gz", 100) == SPANISH
 
 
-def test_interrupted_download(tmp_path):
-    (tmp_path / "a.gz").write_bytes(gzip.compress(SPANISH.encode())[:-12])
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstd])
+def test_interrupted_download(tmp_path, compress):
+    (tmp_path / "a.gz").write_bytes(compress(SPANISH.encode())[:-12])
     with pytest.raises(InputError, match="damaged or incomplete"):
         list(read_lines(tmp_path / "a.gz"))
 
@@ -73,11 +90,10 @@ def test_excessive_expansion_is_refused_before_the_first_line(tmp_path):
         next(read_lines(tmp_path / "a.gz"))
 
 
-def test_long_lines_are_joined_up_to_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK", 16)
+def test_lines_are_read_up_to_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_LINE_CHARACTERS", 100)
     (tmp_path / "a").write_bytes(b"x\n" + b"y" * 100 + b"\n" + b"z" * 200)
     lines = read_lines(tmp_path / "a")
-    assert [next(lines), next(lines)] == ["x", "y" * 100]
+    assert [next(lines), next(lines)] == ["x\n", "y" * 100 + "\n"]
     with pytest.raises(InputError, match="line of over 100"):
         next(lines)

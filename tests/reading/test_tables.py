@@ -1,4 +1,5 @@
 import csv
+import re
 import tempfile
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from crossview.errors import InputError
@@ -53,6 +54,8 @@ def test_a_row_called_total_is_data_unless_it_is_last(tmp_path):
     st.sampled_from(",;\t"),
 )
 def test_whatever_a_spreadsheet_writes_reads_back(texts, delimiter):
+    # A break followed by a tab can make every line of TSV look like a whole row.
+    assume(delimiter != "\t" or not any(re.search("\n.*\t", text) for text in texts))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         with path.open("w", encoding="utf-8", newline="") as file:
@@ -63,6 +66,16 @@ def test_whatever_a_spreadsheet_writes_reads_back(texts, delimiter):
 def test_unquoted_tsv_keeps_its_quotation_marks_and_rows(tmp_path):
     path = save(tmp_path, 'id\ttext\n1\t"Never, he said\n2\tplain\n3\t"Yes" she said\n', "table.tsv")
     assert read_table(path)["text"].tolist() == ['"Never, he said', "plain", '"Yes" she said']
+
+
+def test_stray_quotation_marks_do_not_join_the_rows_of_tsv(tmp_path):
+    path = save(tmp_path, 'id\ttext\n1\t"Hello there\n2\tand so"\n', "table.tsv")
+    assert read_table(path)["text"].tolist() == ['"Hello there', 'and so"']
+
+
+def test_a_json_array_may_be_longer_than_a_line(tmp_path, monkeypatch):
+    monkeypatch.setattr("crossview.reading.files.MAX_LINE_CHARACTERS", 20)
+    assert len(read_table(save(tmp_path, '[{"text": "one"}, {"text": "two"}]', "a.json"))) == 2
 
 
 def test_one_column_of_text_with_commas(tmp_path):
@@ -83,6 +96,7 @@ def test_one_column_of_text_with_commas(tmp_path):
         ("nonsense", "a.xlsx", "Excel workbook"),
         ("nonsense", "a.parquet", "Parquet"),
         ("nonsense", "a.xls", "Save it as"),
+        ("nonsense", "a.zip", "Unpack it"),
     ],
 )
 def test_bad_tables_name_the_cause(tmp_path, content, name, message):
@@ -140,11 +154,27 @@ def test_doubtful_numbers_are_refused(cells, message):
         to_numbers(pd.Series(cells, name="rent"))
 
 
-def test_other_columns_show_the_decimal_mark(tmp_path):
-    assert to_numbers(read_table(save(tmp_path, 'a,b\n"1,200",2.5\n'))["a"])[0] == 1200
-    assert to_numbers(read_table(save(tmp_path, "a;b\n1,200;2\n"))["a"])[0] == 1.2
-    with pytest.raises(InputError, match="thousands"):
-        to_numbers(read_table(save(tmp_path, "a\tb\n1.200\t2,5\n"))["a"])
+@pytest.mark.parametrize(
+    ("content", "numbers"),
+    [
+        ('a,b\n"1,200",2.5\n', [1200]),
+        ("a;b\n1,200;2\n", [1.2]),
+        ("a;b\n51.697;2,5\n850;3\n", [51697, 850]),
+        ("a\tb\n51.697\t12,5 %\n", [51697]),
+        ("a;b\n51.697;1.200.000\n", [51697]),
+        ("a;b\n51.697;2.5\n", [51.697]),
+        ("a,b\n51.697,2\n1.250,3\n0,4\n", [51.697, 1.25, 0]),
+        ("a,b\n51.697,2.5\n850,3\n", [51.697, 850]),
+    ],
+)
+def test_the_table_settles_a_doubtful_mark(tmp_path, content, numbers):
+    assert to_numbers(read_table(save(tmp_path, content))["a"]).tolist() == numbers
+
+
+@pytest.mark.parametrize("content", ["a;b\n51.697;2\n", "a,b\n850,2\n51.697,3\n", "a,b\n51.697 €,2\n"])
+def test_a_point_that_may_separate_thousands_is_refused(tmp_path, content):
+    with pytest.raises(InputError, match=r"'51\.697.*decimal or separate thousands"):
+        to_numbers(read_table(save(tmp_path, content))["a"])
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=5), st.sampled_from(".,"))
