@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from crossview.corpus.tagged import TaggedCorpus
-from crossview.dictionaries import link_words, rank_pairs
+from crossview.dictionaries.links import link_words, rank_links
 
 _COLUMNS = {"first": "int32", "second": "int32", "weight": "float64", "first_rank": "int32", "second_rank": "int32"}
 _MOSTLY, _NEARLY_ALWAYS = 0.5, 0.9
@@ -59,8 +59,7 @@ def link_languages(tagged: TaggedCorpus, pairs: pd.DataFrame | None, link_names:
     alike = _spelt_alike(words, pairs, tagged.languages) if link_names else None
     links = link_words(pairs, tagged.words, tagged.languages, tokens, alike)
     if link_names:
-        links = links[~_name_as_common_noun(tagged, words, links)]
-        links = rank_pairs(links.iloc[np.argsort(-tokens[links["first"]] * tokens[links["second"]], kind="stable")])
+        links = rank_links(links[~_name_as_common_noun(tagged, words, links)], tokens)
     return links[list(_COLUMNS)].astype(_COLUMNS).sort_values(["first", "first_rank"], ignore_index=True)
 
 
@@ -146,7 +145,7 @@ def _takes_article(tagged: TaggedCorpus, asked: NDArray[np.bool_]) -> NDArray[np
     for word, offset, document in uses.to_numpy().tolist():
         if document != current:
             current, text = document, tagged.texts[document].as_py()
-        before = re.findall(r"\w+", text[max(0, offset - 12) : offset].lower())
+        before = re.findall(r"\w+", text[max(0, offset - 20) : offset].lower())
         has_article = bool(before) and before[-1] in articles[tagged.community_of_document[document]]
         margin[word] += has_article - _SHARE_WITH_ARTICLE
     return margin > 0

@@ -1,34 +1,32 @@
 """The `prepare` stage, and tagging new documents as a run's were."""
 
-import hashlib
-import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from crossview.corpus.build import build_corpus, find_clusters
+from crossview.corpus.inputs import identify, read_stop_words
+from crossview.corpus.inputs import refuse_other_inputs as refuse_other_inputs
 from crossview.corpus.intake import Intake
 from crossview.corpus.outputs import write_outputs
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.settings import choose_settings
 from crossview.corpus.tagged import TaggedCorpus
-from crossview.dictionaries import read_dictionaries
+from crossview.dictionaries.combine import Dictionary, list_dictionaries, read_dictionaries
 from crossview.errors import InputError
 from crossview.parallel import Workers
 from crossview.progress import log
 from crossview.reading import parse_sources, read_documents
-from crossview.reading.files import read_lines
 from crossview.storage import Run
 from crossview.storage.corpus_files import load_arrow, save_arrow
-from crossview.storage.files import StrPath, sha256
+from crossview.storage.files import StrPath
 from crossview.tagging import choose_tagger, word_kinds
 
-Table: TypeAlias = StrPath | pd.DataFrame
 # Where the builtin tagger took its tags from the dictionary, it needs them again for new documents.
 _TAGGERS_DICTIONARY = "corpus/dictionary.arrow"
 
@@ -37,8 +35,8 @@ def prepare(
     sources: Any,
     output: StrPath,
     *,
-    dictionaries: Table | Iterable[Table] | None = (),
-    corrections: Table | None = None,
+    dictionaries: Dictionary | Iterable[Dictionary] | None = (),
+    corrections: Dictionary | None = None,
     no_links: bool = False,
     by: str | None = None,
     language: str | None = None,
@@ -91,6 +89,7 @@ def prepare(
         >>> corpus.dropped
     """
     workers = Workers(threads, scheduler)
+    parsed = parse_sources(sources, by, language)
     settings = choose_settings(
         preset,
         keep_duplicates,
@@ -100,12 +99,11 @@ def prepare(
         min_count=min_count,
         max_share=max_share,
         min_topic_words=min_topic_words,
-        stop_words=_stop_words(stop_words),
+        stop_words=read_stop_words(stop_words, [source.language for source in parsed]),
         keep_local_names=keep_local_names or None,
     )
     kinds = word_kinds(topic_pos, perspective_pos)
-    parsed = parse_sources(sources, by, language)
-    listed, corrected = _tables(dictionaries), _tables(corrections)
+    listed, corrected = list_dictionaries(dictionaries), list_dictionaries(corrections)
     _check_dictionaries(listed + corrected, {source.language for source in parsed if source.language}, no_links)
 
     run = Run(output)
@@ -141,37 +139,13 @@ def prepare(
             **asdict(settings),
         }
         record["tagger"] = chosen and chosen.description
-        record["inputs"] = [{"name": each.name, "language": each.language, **_identify(each.path)} for each in parsed]
-        record["dictionaries"] = [_identify(table) for table in listed if pairs is not None]
-        record["corrections"] = [_identify(table) for table in corrected if pairs is not None]
+        record["inputs"] = [{"name": each.name, "language": each.language, **identify(each.path)} for each in parsed]
+        record["dictionaries"] = [identify(table) for table in listed if pairs is not None]
+        record["corrections"] = [identify(table) for table in corrected if pairs is not None]
         if pairs is not None and chosen is not None and chosen.parts_of_speech:
             save_arrow(folder / _TAGGERS_DICTIONARY, pa.table(dict(pairs.items())))
         record |= write_outputs(folder, corpus)
     return corpus
-
-
-def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
-    """Raise unless these sources, and those options of `prepare` that are given, are the ones in the run's record."""
-    record = run.record("prepare")
-    parsed = parse_sources(sources, options.get("by"), options.get("language"))
-    asked: dict[str, list[Any]] = {}
-    asked |= {name: _tables(options[name]) for name in ("dictionaries", "corrections") if name in options}
-    asked["inputs"] = [source.path for source in parsed]
-    changed = [
-        name
-        for name, paths in asked.items()
-        if record[name] and [_identify(path)["sha256"] for path in paths] != [each["sha256"] for each in record[name]]
-    ]
-    changed += [
-        name
-        for name, value in options.items()
-        if isinstance(value, str | int | float)
-        and value is not False
-        and name != "stop_words"
-        and record["settings"].get(name, value) != value
-    ]
-    if changed:
-        raise InputError(f"--resume cannot change the {changed[0]} of {run.path}. Use --overwrite to start again.")
 
 
 def tag_like(
@@ -228,20 +202,6 @@ def _classes(kinds: Mapping[str, str]) -> dict[str, Any]:
     return {f"{kind}_pos": [pos for pos in kinds if kinds[pos] == kind] for kind in ("topic", "perspective")}
 
 
-def _tables(given: Table | Iterable[Table] | None) -> list[Path | pd.DataFrame]:
-    tables = [given] if isinstance(given, str | os.PathLike | pd.DataFrame) else given or ()
-    return [table if isinstance(table, pd.DataFrame) else Path(table).expanduser() for table in tables]
-
-
-def _stop_words(given: StrPath | Iterable[str] | None) -> tuple[str, ...]:
-    if isinstance(given, str | os.PathLike):
-        if not Path(given).is_file():
-            raise InputError(f"The file of stop words, {given}, does not exist.")
-        lines = (line.partition("#")[0] for line in read_lines(Path(given)))
-        given = (word.strip().strip('"') for line in lines for word in line.replace(";", ",").split(","))
-    return tuple(sorted(set(given or ()) - {""}))
-
-
 def _check_dictionaries(paths: list[Path | pd.DataFrame], languages: set[str], no_links: bool) -> None:
     for path in paths:
         if isinstance(path, Path) and not path.exists():
@@ -253,17 +213,3 @@ def _check_dictionaries(paths: list[Path | pd.DataFrame], languages: set[str], n
             f"{' and '.join(sorted(languages))} can share topics only through a dictionary. "
             "Add --dictionary FILE, or --no-links to model them apart."
         )
-
-
-def _identify(path: object) -> dict[str, str | None]:
-    """A folder's hash covers the names and contents of its files. Data from memory or a pipe has none."""
-    if not isinstance(path, Path):
-        return {"path": None, "sha256": None}
-    digest = None
-    if path.is_dir():
-        files = (file for file in sorted(path.rglob("*")) if file.is_file())
-        listing = "".join(f"{sha256(file)}  {file.relative_to(path).as_posix()}\n" for file in files)
-        digest = hashlib.sha256(os.fsencode(listing)).hexdigest()
-    elif path.is_file():
-        digest = sha256(path)
-    return {"path": str(path), "sha256": digest}

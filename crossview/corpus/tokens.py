@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from crossview.dictionaries.corrections import word_class
 from crossview.reading.tokens import UNKNOWN_POS
 
 _KEY = ["language", "word", "pos", "kind"]
@@ -80,8 +81,8 @@ class TokenTable:
         }
 
 
-def _word_class(words: pd.DataFrame) -> pd.DataFrame:
-    return words[_KEY].assign(pos=words["pos"].where(words["pos"] != "PROPN", "NOUN"))
+def _merging_key(words: pd.DataFrame) -> pd.DataFrame:
+    return words[_KEY].assign(pos=word_class(words["pos"]))
 
 
 def _merge_words(seen: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.int64]]:
@@ -93,14 +94,14 @@ def _merge_words(seen: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.int64]]:
     seen = seen.assign(untagged=seen["pos"] == UNKNOWN_POS, names=seen["tokens"].where(seen["pos"] == "PROPN", 0))
     seen = seen.sort_values(["untagged", "tokens", "pos"], ascending=[True, False, True])
     commonest = seen.groupby(["language", "word", "kind"], sort=False)["pos"].transform("first")
-    key = _word_class(seen.assign(pos=seen["pos"].mask(seen["untagged"], commonest)))
+    key = _merging_key(seen.assign(pos=seen["pos"].mask(seen["untagged"], commonest)))
     groups = seen.groupby([key[name] for name in ("language", "kind", "word", "pos")])
     words = groups[_KEY].first().assign(name_share=groups["names"].sum() / groups["tokens"].sum())
     return words.reset_index(drop=True), groups.ngroup().sort_index().to_numpy()
 
 
 def _after_known(words: pd.DataFrame, known: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.int64]]:
-    new, old = _word_class(words), _word_class(known).assign(row=np.arange(len(known)))
+    new, old = _merging_key(words), _merging_key(known).assign(row=np.arange(len(known)))
     row = new.merge(old.drop_duplicates(_KEY), how="left", on=_KEY)["row"]
     spelling = ["language", "word", "kind"]
     loose = new.merge(old.drop_duplicates(spelling), how="left", on=spelling)

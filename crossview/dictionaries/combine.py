@@ -50,7 +50,9 @@ def read_dictionaries(
     if len(codes) != 2:
         raise InputError(f"A dictionary links two languages, and the documents are in {describe(codes)}.")
     both = (codes[0], codes[1])
-    files = [(file, False) for file in _distinct(paths)] + [(file, True) for file in _distinct(corrections)]
+    files = [(file, False) for file in list_dictionaries(paths)] + [
+        (file, True) for file in list_dictionaries(corrections)
+    ]
     if not files:
         raise InputError(f"Documents in {describe(both)} need a dictionary. Give one with --dictionary.")
     listed: list[pd.DataFrame] = []
@@ -66,8 +68,8 @@ def read_dictionaries(
     return _combine(listed, corrected)
 
 
-def _distinct(files: Dictionary | Iterable[Dictionary] | None) -> list[Path | pd.DataFrame]:
-    """A file given twice must not count twice."""
+def list_dictionaries(files: Dictionary | Iterable[Dictionary] | None) -> list[Path | pd.DataFrame]:
+    """One or several, as a list. A file given twice must not count twice."""
     if files is None:
         return []
     if isinstance(files, str | os.PathLike | pd.DataFrame):

@@ -6,18 +6,12 @@ import pandas as pd
 
 from crossview.dictionaries.entries import Entries
 from crossview.errors import InputError
-from crossview.reading.languages import language_name
+from crossview.reading.languages import has_word_list, language_name
 
 _SAMPLE_PAIRS = 1000
 # A side in the right language has most of its words known; one in a related language, well under half.
 _ENOUGH_KNOWN = 0.5
 _FEW_PAIRS = 30
-
-
-def has_word_list(language: str) -> bool:
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-
-    return language in SUPPORTED_LANGUAGES
 
 
 def share_known(words: Sequence[str], language: str) -> float:

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crossview.dictionaries.corrections import is_vetoed, word_class
-from crossview.dictionaries.direction import has_word_list
 from crossview.dictionaries.entries import ANY_POS
 from crossview.dictionaries.weights import ADDED_SCORE, rank_pairs
+from crossview.reading.languages import has_word_list
 from crossview.reading.tokens import UNKNOWN_POS
 from crossview.reading.words import normalise_word
 
@@ -35,7 +35,7 @@ def link_words(
 
     Returns:
         `first, second` (row numbers in `words`), `pos` (the dictionary's, PROPN if any sense is), `score`,
-        `by_user, weight, first_rank, second_rank`. After removing rows, `rank_pairs` brings the last three up to date.
+        `by_user, weight, first_rank, second_rank`. After removing rows, `rank_links` brings the last three up to date.
     """
     table = words[["language", "word", "pos", "kind"]].astype("string[pyarrow]").reset_index(drop=True)
     table = table.assign(pos=word_class(table["pos"]), row=table.index)
@@ -60,11 +60,15 @@ def link_words(
     )
     is_name = links.pop("is_name")
     links = links.assign(pos=links["pos"].mask(is_name, "PROPN"), by_user=links["score"] >= ADDED_SCORE)
-    if counts is not None:
-        tokens = np.asarray(counts, float)
-        links = links.iloc[np.argsort(-tokens[links["first"]] * tokens[links["second"]], kind="stable")]
-    links = rank_pairs(links).sort_values(["first", "first_rank"], ignore_index=True)
+    links = rank_links(links, np.ones(len(words)) if counts is None else counts)
+    links = links.sort_values(["first", "first_rank"], ignore_index=True)
     return links.astype(dict.fromkeys(["first", "second", "first_rank", "second_rank"], np.int32))
+
+
+def rank_links(links: pd.DataFrame, counts: ArrayLike) -> pd.DataFrame:
+    """`rank_pairs` among a corpus's words, where the commoner pair wins a tie."""
+    tokens = np.asarray(counts, float)
+    return rank_pairs(links.iloc[np.argsort(-tokens[links["first"]] * tokens[links["second"]], kind="stable")])
 
 
 def _corpus_spelling(listed: pd.Series, pos: pd.Series, corpus_words: pd.Series, language: str) -> pd.Series:

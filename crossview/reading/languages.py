@@ -54,5 +54,12 @@ def language_code(name: str) -> str | None:
     return language.pt1 or language.pt3 or None
 
 
+def has_word_list(language: str) -> bool:
+    """Whether simplemma knows the language."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    return language in SUPPORTED_LANGUAGES
+
+
 def language_name(code: str) -> str:
     return Lang(code).name if language_code(code) == code else code

@@ -13,11 +13,8 @@ from crossview.storage.files import StrPath, atomic_file, expect, refusing_damag
 
 def save_arrays(path: StrPath, arrays: Mapping[str, ArrayLike]) -> None:
     """Write an uncompressed .npz file, whole or not at all. Missing folders are made."""
-    # np.savez stamps each member with the time; without it, equal arrays give equal files.
-    with atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+    with atomic_file(path) as file:
+        np.savez(file, allow_pickle=False, **arrays)
 
 
 def load_arrays(path: StrPath) -> dict[str, NDArray[Any]]:

@@ -154,7 +154,7 @@ class ManagedFolder:
             kept = kept.with_stem(f"{kept.stem}-yours")
         if kept != path:
             path.rename(kept)
-            log.warning(f"{path} was already there; it is now {kept.name}.")
+            log.warning("%s was already there; it is now %s.", path, kept.name)
 
     def _finish_commit(self) -> None:
         """Carry out the journal. Doing so again after an interruption is harmless."""

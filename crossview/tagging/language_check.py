@@ -7,7 +7,7 @@ import regex
 
 from crossview.errors import InputError
 from crossview.reading import normalise_word
-from crossview.reading.languages import language_name
+from crossview.reading.languages import has_word_list, language_name
 
 _COMMONEST_WORDS = {
     "en": "the of and to in is that for it with was on you this are be have at not i my we a as do me no so",
@@ -61,9 +61,8 @@ def _is_plainly(words: Counter[str], found: str, stated: str) -> bool:
         return False
     # Neighbouring languages share their short words, so ask the full word lists, which take a second to load.
     from simplemma import is_known
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-    if stated not in SUPPORTED_LANGUAGES:
+    if not has_word_list(stated):
         return False
     ours, theirs = (frozenset(word for word in words if is_known(word, language)) for language in (stated, found))
     return _share(words, theirs - ours) > max(0.2, 10 * _share(words, ours - theirs))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -29,9 +29,9 @@ def pack_parts_of_speech(pairs: pd.DataFrame, languages: Sequence[str], language
     own, other = ("first", "second") if language == languages[0] else ("second", "first")
     other_language = languages[-1] if language == languages[0] else languages[0]
     if other_language in OWN_LANGUAGES:
-        look_up = load_lexicon(other_language)
+        look_up = cache(load_lexicon(other_language))
         votes: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-        for lemma, translation, weight in zip(pairs[own], pairs[other], pairs["weight"], strict=True):
+        for lemma, translation, weight in pairs[[own, other, "weight"]].to_numpy().tolist():
             for state, probability, _ in look_up(translation).lower:
                 pos = state.partition(".")[0]
                 votes[lemma][pos if pos in _STATES and pos != "AUX" else "X"] += weight * probability

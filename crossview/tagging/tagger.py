@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from crossview.errors import InputError
 from crossview.progress import log
+from crossview.reading.languages import has_word_list
 from crossview.tagging.batch import Engine, TaggedBatch, tag_in_pieces
 from crossview.tagging.lexicon import DATA, OWN_LANGUAGES
 
@@ -153,12 +154,10 @@ def _locate(pipeline: str | Path) -> str:
 
 
 def _dictionary_tags(language: str, languages: Sequence[str], dictionary: "Callable[[], pd.DataFrame] | None") -> str:
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-
     from crossview.tagging.other_languages import pack_parts_of_speech
 
     instead = "install a spaCy pipeline for it, or give tagged text (CoNLL-U)"
-    if language not in SUPPORTED_LANGUAGES:
+    if not has_word_list(language):
         raise InputError(f"The builtin tagger does not know the language {language}: {instead}.")
     tags = pack_parts_of_speech(dictionary(), languages, language) if dictionary and len(languages) == 2 else ""
     if not tags:

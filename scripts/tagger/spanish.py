@@ -23,7 +23,7 @@ NOUN_ENDING = re.compile("([cs]ión|dad|tud|miento|ismo|aje|ncia|eza|[lr]ogía|e
 INVARIABLE = re.compile("(sis|tis|us|ax|ós|és|ás|ís)$")
 
 
-def hand_written():
+def listed_entries():
     """The entries of spanish.words."""
     entries = defaultdict(dict)
     for line in (Path(__file__).parent / "spanish.words").read_text(encoding="utf-8").splitlines():
@@ -229,7 +229,7 @@ def verb_state(kind, verb):
 
 
 def main():
-    words, closed = Words(), hand_written()
+    words, closed = Words(), listed_entries()
     frequency = words.frequency
     vocabulary = {word for word in frequency if frequency[word] >= RAREST and re.fullmatch("[a-záéíóúüñ]{2,}", word)}
     vocabulary |= words.verb_forms.keys() | {

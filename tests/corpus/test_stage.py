@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from crossview.corpus import batches, intake, prepare, relabel_communities, tag_like
+from crossview.corpus.inputs import refuse_other_inputs
 from crossview.demo import synthetic_corpus
 from crossview.errors import InputError
 from crossview.storage import Run
@@ -38,6 +39,13 @@ def tagged_texts(monkeypatch):
     seen, tag = [], batches.tag_batch
     monkeypatch.setattr(batches, "tag_batch", lambda *job: seen.extend(job[2]) or tag(*job))
     return seen
+
+
+@pytest.fixture(scope="module")
+def unlinked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unlinked")
+    prepare(SYNTHETIC.documents, folder, no_links=True, tagger="builtin", stop_words=["night"])
+    return Run(folder)
 
 
 def test_interleaved_languages_and_kinds_of_input_keep_their_order(tmp_path, small_batches):
@@ -164,9 +172,29 @@ def test_bad_input_gets_one_line_and_leaves_nothing(tmp_path, sources, options, 
     assert not list(tmp_path.iterdir())
 
 
-def test_two_languages_can_be_left_unlinked(tmp_path):
-    prepare(SYNTHETIC.documents, tmp_path, no_links=True, tagger="builtin")
-    assert Run(tmp_path).corpus().translations.empty
+@pytest.mark.parametrize(
+    ("options", "changed"),
+    [
+        ({"stop_words": ["bank"]}, "stop words"),
+        ({"perspective_pos": "VERB"}, "parts of speech"),
+        ({"tagger": "spacy"}, "tagger"),
+        ({"keep_duplicates": True}, "keep duplicates"),
+        ({"preset": "paper"}, "preset"),
+        ({"min_count": 2}, "min count"),
+        ({"dictionaries": SYNTHETIC.dictionary}, "dictionaries"),
+        ({"sources": {"uk:en": [], "es": []}}, "communities"),
+        ({"sources": {"en:ru": [], "es": []}}, "languages"),
+    ],
+)
+def test_resuming_refuses_other_options(unlinked, options, changed):
+    same = {"sources": SYNTHETIC.documents, "stop_words": ["night"], "tagger": "builtin", "topic_pos": "PROPN,NOUN"}
+    refuse_other_inputs(unlinked, **same, no_links=True, preset="default", dictionaries=(), keep_duplicates=False)
+    with pytest.raises(InputError, match=f"cannot change the {changed} of"):
+        refuse_other_inputs(unlinked, **same | options)
+
+
+def test_two_languages_can_be_left_unlinked(unlinked):
+    assert unlinked.corpus().translations.empty
 
 
 def test_new_documents_get_the_runs_word_rows(prepared_demo):

@@ -1,0 +1,77 @@
+"""The files that a run was made from, and whether a later command names the same ones."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from crossview.dictionaries.combine import list_dictionaries
+from crossview.errors import InputError
+from crossview.reading import parse_sources
+from crossview.reading.files import read_lines
+from crossview.storage import Run
+from crossview.storage.files import StrPath, sha256
+from crossview.tagging import word_kinds
+
+
+def read_stop_words(given: StrPath | Iterable[str] | None, languages: Iterable[str | None]) -> tuple[str, ...]:
+    if isinstance(given, str | os.PathLike):
+        path = Path(given).expanduser()
+        if not path.is_file():
+            raise InputError(f"The file of stop words, {given}, does not exist.")
+        lines = (line.partition("#")[0] for line in read_lines(path, [*filter(None, languages)]))
+        given = (word.strip().strip('"') for line in lines for word in re.split("[,;\t]", line))
+    return tuple(sorted(set(given or ()) - {""}))
+
+
+def identify(path: object) -> dict[str, str | None]:
+    """A folder's hash covers the names and contents of its files. Data from memory or a pipe has none."""
+    if not isinstance(path, Path):
+        return {"path": None, "sha256": None}
+    digest = None
+    if path.is_dir():
+        files = (file for file in sorted(path.rglob("*")) if file.is_file())
+        listing = "".join(f"{sha256(file)}  {file.relative_to(path).as_posix()}\n" for file in files)
+        digest = hashlib.sha256(os.fsencode(listing)).hexdigest()
+    elif path.is_file():
+        digest = sha256(path)
+    return {"path": str(path), "sha256": digest}
+
+
+def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
+    """Raise unless these sources, and those options of `prepare` that are given, are the ones in the run's record."""
+    record = run.record("prepare")
+    settings, languages = record["settings"], {each["language"] for each in record["communities"]}
+    asked = {name: value for name, value in options.items() if value is not None and value is not False}
+    parsed = parse_sources(sources, asked.get("by", settings["by"]), asked.get("language"))
+    asked["inputs"] = [identify(source.path)["sha256"] for source in parsed]
+    asked["communities"] = [source.name for source in parsed]
+    asked["languages"] = [new.language or old["language"] for new, old in zip(parsed, record["inputs"], strict=False)]
+    for name in ("dictionaries", "corrections"):
+        hashes = [identify(table)["sha256"] for table in list_dictionaries(asked.pop(name, None))]
+        if hashes and len(languages) == 2:
+            asked[name] = hashes
+    if "stop_words" in asked:
+        asked["stop_words"] = list(read_stop_words(asked["stop_words"], languages))
+    if asked.keys() & {"topic_pos", "perspective_pos"}:
+        asked["parts_of_speech"] = word_kinds(asked.get("topic_pos"), asked.get("perspective_pos"))
+    if asked.get("tagger", "auto") == "auto" or not record["tagger"]:
+        asked.pop("tagger", None)
+    stored = {
+        **{name: [each["sha256"] for each in record[name]] for name in ("inputs", "dictionaries", "corrections")},
+        "communities": [each["name"] for each in record["inputs"]],
+        "languages": [each["language"] for each in record["inputs"]],
+        "preset": record["preset"] or "default",
+        "tagger": record["tagger"] and record["tagger"]["name"],
+        "parts_of_speech": settings["kinds"],
+        "keep_duplicates": settings["duplicate_words"] is None,
+        "no_links": not record["dictionaries"] + record["corrections"],
+        **settings,
+    }
+    for name, value in stored.items():
+        if asked.get(name, value) != value:
+            raise InputError(
+                f"--resume cannot change the {name.replace('_', ' ')} of {run.path}. Use --overwrite to start again."
+            )
