@@ -38,7 +38,12 @@ def load_arrow(path: Path) -> pa.Table:
     """Map an Arrow file into memory."""
     with refusing_damage(path), pa.memory_map(str(path)) as file:
         try:
-            table = pa.ipc.open_file(file).read_all()
+            reader, batches, size = pa.ipc.open_file(file), [], 0
+            for number in range(reader.num_record_batches):
+                batches.append(reader.get_batch(number))
+                size += batches[-1].nbytes
+                expect(size <= file.size(), "it is compressed")
+            table = pa.Table.from_batches(batches, reader.schema)
         except OSError as error:  # how Arrow reports some kinds of damage
             raise ValueError(error) from None
         for column in table.columns:
