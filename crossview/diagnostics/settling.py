@@ -78,7 +78,8 @@ def convergence(model: Model) -> Convergence:
     else:
         where = f" in {climbing.sum()} of the {len(climbing)} chains" if len(climbing) > 1 else ""
         reason = f"after {sweeps:,} sweeps the fit was still improving{where}, so the topics may yet change"
-    advice = f"Run longer: {reason}. Continue with `crossview train RUN --resume --sweeps {suggested}`."
+    advice = f"Run longer: {reason}. Continue with `crossview train RUN --resume --sweeps {suggested}`"
+    advice += ", and then run `contrasts` and `report` again."
     return Convergence(False, advice, rise, suggested, model)
 
 

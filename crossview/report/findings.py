@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crossview.contrasts.result import CONTRAST_COLUMNS, FINDING_LEVEL, Contrasts
+from crossview.contrasts.result import FINDING_LEVEL, Contrasts
 from crossview.report.detail import Detail
 from crossview.report.evidence import Evidence
 from crossview.report.glossary import Glossary
 from crossview.report.wording import shorten
 
 NEAR_MISSES = 5
-# Rows of the corpus's word table mean nothing outside the run.
-PAGE_COLUMNS = [column for column in CONTRAST_COLUMNS if not column.endswith("_rows")]
+
+
+def page_columns(table: pd.DataFrame) -> list[str]:
+    """Rows of the corpus's word table mean nothing outside the run."""
+    return [column for column in table.columns if not column.endswith("_rows")]
 
 
 def choose_contrasts(contrasts: Contrasts, detail: Detail) -> pd.DataFrame:
@@ -55,7 +58,7 @@ def describe_contrasts(
     shown: pd.DataFrame, evidence: Evidence, communities: list[dict[str, str]], glossary: Glossary
 ) -> list[dict[str, Any]]:
     """Each contrast with its two `sides`: that of the community that uses the word more, then the other's."""
-    rows = page_rows(shown[[*PAGE_COLUMNS, "section"]].fillna({"translations": "", "pos": ""}), communities)
+    rows = page_rows(shown[page_columns(shown)].fillna({"translations": "", "pos": ""}), communities)
     sides: dict[tuple[int, str], dict[str, list[Any]]] = {}
     for position, row in enumerate(rows):
         names = [communities[row[side]]["name"] for side in ("community", "versus")]

@@ -6,7 +6,7 @@ from typing import Any
 from crossview.pages import render_page
 from crossview.reading.languages import language_name
 from crossview.report.overview import dictionary_names
-from crossview.report.wording import describe_classes, listing, shorten
+from crossview.report.wording import describe_classes, shorten
 from crossview.storage import Run
 from crossview.training.model import Model
 
@@ -28,7 +28,7 @@ _REFERENCES = {
 
 def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[str, list[str]]:
     """The paragraph and its references."""
-    prepared = run.record("prepare")
+    prepared, trained = run.record("prepare"), run.record("train")
     communities = prepared["communities"]
     sizes = (f"{shorten(row['name'], 40)}: {row['modelled']:,}" for row in communities)
     text = render_page(
@@ -41,9 +41,9 @@ def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[s
         classes=describe_classes(model.corpus.tagged),
         dictionaries=dictionary_names(run),
         settings=model.settings,
-        version=run.record("train")["versions"]["crossview"],
+        version=trained["versions"]["crossview"],
         summary=summary,
-        listing=listing,
+        shards=trained.get("shards", model.settings.shards),
     )
     paragraph = " ".join(text.split())
     return paragraph, [reference for key, reference in _REFERENCES.items() if key in paragraph]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crossview.corpus.prepared import Corpus
+from crossview.corpus import Corpus, unmatched_words
 from crossview.diagnostics import convergence
 from crossview.reading.languages import language_name
 from crossview.report.wording import shorten
@@ -49,12 +49,12 @@ def dropped_table(corpus: Corpus) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Reason", "Documents", "For example"])
 
 
-def dictionary_coverage(run: Run) -> list[dict[str, Any]]:
+def dictionary_coverage(run: Run, corpus: Corpus) -> list[dict[str, Any]]:
     """For each language and kind of word: how much is linked, and the commonest words that are not."""
     rows = run.record("prepare")["coverage"]
     if not rows:
         return []
-    unmatched = run.table("unmatched_words").groupby(["language", "kind"]).head(UNMATCHED_SHOWN)
+    unmatched = unmatched_words(corpus).groupby(["language", "kind"]).head(UNMATCHED_SHOWN)
     commonest = unmatched.groupby(["language", "kind"])["word"].agg(list).to_dict()
     return [
         row | {"name": language_name(row["language"]), "unmatched": commonest.get((row["language"], row["kind"]), [])}
@@ -77,3 +77,12 @@ def describe_convergence(model: Model) -> dict[str, Any]:
         "advice": verdict.advice.split("`"),
         "table": verdict.table if len(model.chains) > 1 else None,
     }
+
+
+def pool_checks(checks: pd.DataFrame) -> list[dict[Any, Any]]:
+    """The predictive checks, averaged over the communities."""
+    return (
+        checks.groupby(["check", "kind"], sort=False, as_index=False)[["observed", "expected"]]
+        .mean()
+        .to_dict("records")
+    )

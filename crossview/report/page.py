@@ -9,17 +9,17 @@ import pandas as pd
 from markupsafe import Markup
 
 from crossview.contrasts.result import FINDING_LEVEL, Contrasts
-from crossview.diagnostics import STABLE
-from crossview.pages import render_page
+from crossview.diagnostics import STABLE, predictive_checks
+from crossview.pages import listing, render_page
 from crossview.report import overview
 from crossview.report.detail import SIZE_LIMIT, Detail
 from crossview.report.evidence import find_evidence
 from crossview.report.figures import contrasts_figure, topics_figure, trace_figure
-from crossview.report.findings import PAGE_COLUMNS, choose_contrasts, describe_contrasts, evidence_tables, page_rows
+from crossview.report.findings import choose_contrasts, describe_contrasts, evidence_tables, page_columns, page_rows
 from crossview.report.glossary import Glossary
 from crossview.report.methods import write_methods
 from crossview.report.topics import add_test_results, describe_topics
-from crossview.report.wording import describe_classes, describe_communities, describe_sections, listing
+from crossview.report.wording import describe_classes, describe_communities, describe_sections
 from crossview.storage import Run
 from crossview.training.model import Model
 
@@ -57,14 +57,14 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
     topics = describe_topics(model, detail, glossary)
     add_test_results(topics, contrasts, communities, detail)
     shown = choose_contrasts(contrasts, detail)
-    evidence = find_evidence(model, shown, lines=detail.lines)
+    evidence = find_evidence(model, shown, lines=detail.lines, mixtures=contrasts.mixtures)
     rows = describe_contrasts(shown, evidence, communities, glossary)
     data = {
         "communities": communities,
         "topics": topics,
         "contrasts": rows,
         "groupPairs": page_rows(contrasts.group_pairs.sort_values("p").head(detail.others), communities),
-        "columns": PAGE_COLUMNS,
+        "columns": page_columns(contrasts.table),
         "kinds": describe_sections(contrasts.summary, len(tagged.languages)),
         "classes": describe_classes(tagged),
         "chains": len(model.chains),
@@ -73,6 +73,7 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
     figures = _figures(model, topics, rows, communities)
     methods, references = write_methods(run, model, contrasts.summary)
     corpora, convergence = overview.corpus_table(corpus), overview.describe_convergence(model)
+    checks = predictive_checks(model)
     titles = [community["title"] for community in communities]
     html = render_page(
         "crossview.report",
@@ -87,14 +88,15 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
         figures=figures,
         corpora=corpora,
         dropped=overview.dropped_table(corpus),
-        coverage=overview.dictionary_coverage(run),
+        coverage=overview.dictionary_coverage(run, corpus),
         dictionaries=overview.dictionary_names(run),
         convergence=convergence,
+        checks=overview.pool_checks(checks),
         stable=STABLE,
         methods=methods,
         references=references,
     )
-    tables = {"corpora": corpora, **evidence_tables(shown, evidence)}
+    tables = {"corpora": corpora, "predictive_checks": checks, **evidence_tables(shown, evidence)}
     if convergence["table"] is not None:
         tables["convergence"] = convergence["table"]
     return Page(html.encode("utf-8"), "\n\n".join([methods, *references]) + "\n", figures, tables)

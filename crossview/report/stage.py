@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from crossview.contrasts import load_contrasts
+from crossview.diagnostics import convergence
+from crossview.errors import InputError
 from crossview.progress import log
 from crossview.report.page import build_page
 from crossview.storage import Run, write_csv
-from crossview.storage.files import StrPath
+from crossview.storage.files import StrPath, sha256
 from crossview.training.model import Model
 
 
@@ -23,8 +25,9 @@ def report(run: StrPath, *, model: Model | None = None) -> Path:
     """
     run = Run(run)
     with run.stage("report") as folder:
-        contrasts = load_contrasts(run)
-        page = build_page(run, model or run.model(), contrasts)
+        _refuse_edited_contrasts(run)
+        contrasts, model = load_contrasts(run), model or run.model()
+        page = build_page(run, model, contrasts)
         (folder / "report.html").write_bytes(page.html)
         files = folder / "report"
         files.mkdir()
@@ -33,6 +36,15 @@ def report(run: StrPath, *, model: Model | None = None) -> Path:
             (files / f"{name}.svg").write_text(svg, encoding="utf-8")
         for name, table in page.tables.items():
             write_csv(table, files / f"{name}.csv")
+    if not (verdict := convergence(model)).converged:
+        log.warning("%s", verdict.advice)
     path = run.path / "report.html"
     log.info("Open %s in a browser.", path)
     return path
+
+
+def _refuse_edited_contrasts(run: Run) -> None:
+    """A table that was filtered in a spreadsheet and saved would make the page wrong."""
+    for name, digest in run.record("contrasts")["files"].items():
+        if not (run.path / name).is_file() or sha256(run.path / name) != digest:
+            raise InputError(f"{run.path / name} has been changed or removed. Run `crossview contrasts` again.")

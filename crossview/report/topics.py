@@ -10,10 +10,11 @@ from pyarrow.compute import utf8_slice_codeunits
 from crossview.contrasts.result import Contrasts
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.diagnostics import topic_stability
+from crossview.pages import listing
 from crossview.report.detail import Detail
 from crossview.report.evidence import cut_line
 from crossview.report.glossary import Glossary
-from crossview.report.wording import listing, shorten
+from crossview.report.wording import shorten
 from crossview.training.model import Model
 
 FEW_COMMUNITIES = 6

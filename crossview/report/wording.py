@@ -1,11 +1,11 @@
 """What the report calls communities, words and kinds of contrast."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import repeat
 from typing import Any
 
 from crossview.corpus.tagged import TaggedCorpus
-from crossview.pages import COLOURS
+from crossview.pages import COLOURS, listing
 from crossview.reading.languages import language_name
 
 _CLASS_NAMES = {"NOUN": "nouns", "PROPN": "names", "VERB": "verbs", "ADJ": "adjectives", "ADV": "adverbs"}
@@ -39,12 +39,6 @@ _PAPER_SECTION = {
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def listing(items: Iterable[str]) -> str:
-    """`a, b and c`."""
-    *most, last = items
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def describe_communities(tagged: TaggedCorpus) -> list[dict[str, str]]:

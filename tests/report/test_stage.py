@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from crossview.corpus import prepare
 from crossview.errors import InputError
 from crossview.report import report
 from crossview.report.page import build_page
-from crossview.storage import Run
+from crossview.storage import Run, write_csv
 from crossview.training import train
 
 
@@ -78,6 +79,40 @@ def test_the_command_repeats_itself_exactly_in_a_moved_run(bilingual, tmp_path):
     (moved / "report.html").write_bytes(b"")
     assert CliRunner().invoke(app, ["report", str(moved)]).exit_code == 0
     assert (moved / "report.html").read_bytes() == (bilingual / "report.html").read_bytes()
+
+
+def test_methods_say_when_the_sampler_was_an_approximation(bilingual, tmp_path):
+    copy = shutil.copytree(bilingual, tmp_path / "run")
+    for shards in (1, 2):
+        train(copy, topics=3, sweeps=5, shards=shards, threads=1, overwrite=True)
+        contrasts(copy, threads=1)
+        assert ("parallel shards" in report(copy).read_text(encoding="utf-8")) == (shards > 1)
+
+
+def test_the_page_gives_the_predictive_checks(bilingual):
+    checks = Run(bilingual).table("report/predictive_checks")
+    repeats = checks.query("check == 'burstiness' and kind == 'perspective'")["observed"]
+    assert len(repeats) == 2
+    assert f">{repeats.mean():.0%}<" in (bilingual / "report.html").read_text(encoding="utf-8").partition('id="fit"')[2]
+
+
+def test_a_table_of_contrasts_that_was_edited_is_refused(bilingual, tmp_path):
+    copy = shutil.copytree(bilingual, tmp_path / "run")
+    write_csv(Run(copy).table("contrasts").head(1), copy / "contrasts.csv")
+    with pytest.raises(InputError, match=r"contrasts\.csv has been changed"):
+        report(copy)
+
+
+def test_a_run_stored_in_format_1_gets_a_report(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "storage/synthetic-run-format-1.zip", tmp_path)
+    contrasts(tmp_path, threads=1)
+    assert "12 documents in English and Spanish" in report(tmp_path).read_text(encoding="utf-8")
+
+
+def test_columns_that_an_earlier_release_did_not_store_are_not_needed(bilingual, page_data):
+    run, found = Run(bilingual), load_contrasts(bilingual)
+    page = build_page(run, run.model(), replace(found, table=found.table.drop(columns="p_interaction")))
+    assert "p_interaction" not in page_data(page.html.decode())["columns"]
 
 
 def test_new_contrasts_take_the_old_report_away(bilingual, tmp_path):
