@@ -2,8 +2,8 @@ from .analysis import Analysis as Analysis
 from .analysis import analyse as analyse
 from .experiment import write_experiment as write_experiment
 from .model import MixedLogit as MixedLogit
+from .planning import power as power
 from .results import MixedLogitResults as MixedLogitResults
 from .settings import Stimuli as Stimuli
 from .simulation import Population as Population
-from .simulation import power as power
 from .simulation import simulate as simulate

@@ -11,7 +11,7 @@ import pandas as pd
 from crossview.behavioural import participants, task
 from crossview.behavioural.columns import SUCCESSES, code_outcome, describe_incomplete, list_counts, list_some, tidy
 from crossview.behavioural.formula import parse_formula, term_columns
-from crossview.behavioural.model import MixedLogit
+from crossview.behavioural.model import MAX_POINTS, MixedLogit
 from crossview.behavioural.responses import read_responses, select_rows
 from crossview.behavioural.results import MixedLogitResults
 from crossview.behavioural.wald import MAX_LISTED_VALUES
@@ -84,7 +84,9 @@ def analyse(
         where: Keep only the rows with these values, such as `{"conflict": 1}`.
     """
     if wald_type not in (2, 3):
-        raise InputError(f"Wald tests are of type 2 or 3, not {wald_type}.")
+        raise InputError(f"--type must be 2 or 3, not {wald_type}.")
+    if quadrature is not None and not 1 <= quadrature <= MAX_POINTS:
+        raise InputError(f"--quadrature takes 1 to {MAX_POINTS} points, not {quadrature}.")
     table, notes = read_responses(responses, task.COLUMNS if formula is None else parse_formula(formula).columns)
     if where:
         before, table = len(table), select_rows(table, where)

@@ -12,9 +12,6 @@ from crossview.errors import InputError
 from crossview.reading.columns import match_column, to_label
 from crossview.reading.languages import language_code
 
-# What participants call these languages; the ISO tables know only the English names.
-_OWN_NAMES = {"español": "es", "espanol": "es", "castellano": "es", "inglés": "en", "ingles": "en", "русский": "ru"}
-
 
 def identify(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Give each language one spelling, and each person one id."""
@@ -86,4 +83,4 @@ def _labels(column: pd.Series) -> pd.Series:
 
 
 def _code(name: str) -> str:
-    return _OWN_NAMES.get(name.casefold()) or language_code(name) or name.casefold()
+    return language_code(name) or name.casefold()

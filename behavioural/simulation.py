@@ -1,29 +1,23 @@
-"""Synthetic participants for the sphere task, and the power of its default analysis."""
+"""Synthetic participants for the sphere task."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.optimize import brentq
 from scipy.special import expit
-from scipy.stats import binomtest
 
-from crossview.behavioural.model import MixedLogit
 from crossview.behavioural.settings import Stimuli
-from crossview.behavioural.task import INTERACTION, MODELS, with_signs
+from crossview.behavioural.task import with_signs
 from crossview.errors import InputError
-from crossview.parallel import Workers
-from crossview.progress import progress_bar
 
 # Gutiérrez et al. (2016), section 5.2.
 PAPER_RATES = {"en": (0.66, 0.34), "es": (0.43, 0.55)}
 PAPER_PARTICIPANTS = {"en": 51, "es": 57}
 MAX_TRIALS = 5_000_000
-MAX_RUNS = 100_000
-_RUNS_IN_A_JOB = 25
 
 
 @dataclass(frozen=True)
@@ -78,7 +72,7 @@ def simulate(
     `participants` is the number for each language. The defaults are the paper's numbers, rates and design.
     """
     population, stimuli = population or Population(), stimuli or Stimuli()
-    counts = _counts(participants, population, stimuli)
+    counts = count_participants(participants, population, stimuli)
     if np.min(seed) < 0:
         raise InputError("The seed cannot be negative.")
     random = np.random.default_rng(seed)
@@ -103,7 +97,9 @@ def simulate(
     return with_signs(pd.DataFrame(columns)).assign(synthetic=True)
 
 
-def _counts(participants: int | Mapping[str, int] | None, population: Population, stimuli: Stimuli) -> dict[str, int]:
+def count_participants(
+    participants: int | Mapping[str, int] | None, population: Population, stimuli: Stimuli
+) -> dict[str, int]:
     if participants is None:
         participants = {name: PAPER_PARTICIPANTS.get(name, 50) for name in population.rates}
     counts = dict(participants) if isinstance(participants, Mapping) else dict.fromkeys(population.rates, participants)
@@ -114,50 +110,3 @@ def _counts(participants: int | Mapping[str, int] | None, population: Population
     if sum(counts.values()) * stimuli.trials > MAX_TRIALS:
         raise InputError(f"That many participants would pass the limit of {MAX_TRIALS:,} trials.")
     return counts
-
-
-def power(
-    sizes: Sequence[int] = (10, 20, 40, 80),
-    population: Population | None = None,
-    stimuli: Stimuli | None = None,
-    *,
-    runs: int = 200,
-    alpha: float = 0.05,
-    seed: int = 0,
-    threads: int | None = None,
-) -> pd.DataFrame:
-    """How often the default analysis finds the language-by-size interaction, by participants in each language.
-
-    The columns are `participants_per_language, power, lower, upper, runs, failed`. The interval is a 95% Wilson
-    interval for the simulation's own error. A run that cannot be fitted is `failed`, and counts as finding nothing.
-    """
-    population, stimuli = population or Population(), stimuli or Stimuli()
-    if not 1 <= runs <= MAX_RUNS or not 0 < alpha < 1:
-        raise InputError(f"Power needs 1 to {MAX_RUNS:,} runs, and an alpha between 0 and 1.")
-    p_values: dict[int, list[float]] = {size: [] for size in sorted(sizes)}
-    for size in p_values:
-        _counts(size, population, stimuli)
-    jobs = [(size, range(runs)[at : at + _RUNS_IN_A_JOB]) for size in p_values for at in range(0, runs, _RUNS_IN_A_JOB)]
-    with progress_bar("Simulating", runs * len(p_values)) as advance:
-        done = Workers(threads).map(partial(_interaction_p_values, population, stimuli, seed), jobs)
-        for (size, _), batch in zip(jobs, done, strict=True):
-            p_values[size] += batch
-            advance(len(batch))
-    rows = []
-    for size, values in p_values.items():
-        test = binomtest(sum(value < alpha for value in values), runs)
-        rows.append((size, test.statistic, *test.proportion_ci(method="wilson"), runs, np.isnan(values).sum()))
-    return pd.DataFrame(rows, columns=["participants_per_language", "power", "lower", "upper", "runs", "failed"])
-
-
-def _interaction_p_values(population: Population, stimuli: Stimuli, seed: int, job: tuple[int, range]) -> list[float]:
-    size, runs = job
-    values = []
-    for run in runs:
-        trials = simulate(size, population, stimuli, (seed, size, run))
-        try:
-            tests = MixedLogit(MODELS["default"].formula, trials[trials["conflict"] == 1]).fit().anova()
-            values.append(tests.set_index("term")["p"][INTERACTION])
-        except InputError:
-            values.append(np.nan)
-    return values

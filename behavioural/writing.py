@@ -1,13 +1,12 @@
 """An analysis in words, files and a page."""
 
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from crossview.behavioural import task
-from crossview.pages import format_number, render_page
+from crossview.pages import format_number, format_p, listing, p_clause, render_page
 from crossview.reading.languages import language_name
 from crossview.storage import output_folder, write_csv
 from crossview.storage.files import StrPath
@@ -25,7 +24,7 @@ def results_paragraph(analysis: "Analysis") -> str:
 
 def _task_sentences(analysis: "Analysis", rates: pd.DataFrame) -> list[str]:
     people = analysis.trials.groupby("language")["participant"].nunique()
-    groups = _and([f"{count:,} {language_name(language)} speakers" for language, count in people.items()])
+    groups = listing([f"{count:,} {language_name(language)} speakers" for language, count in people.items()])
     excluded = 0 if analysis.participants is None else int((~analysis.participants["included"]).sum())
     exclusion = f", after excluding {excluded:,} who did not give the required native language" if excluded else ""
     sentences = [f"We analysed the judgments of {groups}{exclusion}."]
@@ -35,7 +34,7 @@ def _task_sentences(analysis: "Analysis", rates: pd.DataFrame) -> list[str]:
             f"{row.rate:.0%} for {language_name(row.language)} speakers [{row.lower:.0%}, {row.upper:.0%}]"
             for row in rates[rates["condition"] == condition].itertuples()
         ]
-        sentences.append(f'{opening}, the share of "improved" was {_and(shares)}.')
+        sentences.append(f'{opening}, the share of "improved" was {listing(shares)}.')
 
     tests = analysis.wald.set_index(["model", "term"]).sort_index()
     test = tests.loc[("default", task.INTERACTION)]
@@ -49,9 +48,9 @@ def _task_sentences(analysis: "Analysis", rates: pd.DataFrame) -> list[str]:
         "We fitted a logit mixed model to these conflicting trials, with correlated random intercepts and size slopes "
         f"for participants. The effect of size, as against direction, {verdict} between the languages "
         f"(Type {'I' * analysis.wald_type} Wald {_chi_square(test)}).",
-        f'The odds ratio of "improved" for a growing sphere against a shrinking one was {_and(effects)}.',
+        f'The odds ratio of "improved" for a growing sphere against a shrinking one was {listing(effects)}.',
     ]
-    if "paper" in analysis.fits:
+    if "paper" in analysis.fits and not analysis.trials["conflict"].all():
         paper = _chi_square(tests.loc[("paper", "language:size")])
         sentences.append(
             "A model of all trials with random intercepts alone, which can overstate the evidence, "
@@ -63,7 +62,7 @@ def _task_sentences(analysis: "Analysis", rates: pd.DataFrame) -> list[str]:
 def _formula_sentences(analysis: "Analysis") -> list[str]:
     fit = analysis.fits["formula"]
     model = fit.model
-    groups = _and([f"{len(part.groups.categories):,} levels of {part.name}" for part in model.random])
+    groups = listing([f"{len(part.groups.categories):,} levels of {part.name}" for part in model.random])
     sentences = [
         f"We fitted the logit mixed model {model.formula_text} to {fit.nobs:,} responses from {groups}, by maximum "
         f'likelihood ({fit.method}). The outcome "{model.rows.success}" counts as 1, and "{model.rows.failure}" as 0.'
@@ -74,22 +73,13 @@ def _formula_sentences(analysis: "Analysis") -> list[str]:
         ("were not significant", tests[tests["p"] >= 0.05]),
     ]:
         if len(rows):
-            terms = _and([f"{row['term']} ({_chi_square(row)})" for _, row in rows.iterrows()])
+            terms = listing([f"{row['term']} ({_chi_square(row)})" for _, row in rows.iterrows()])
             sentences.append(f"Type {'I' * analysis.wald_type} Wald tests {opening} for {terms}.")
     return sentences
 
 
 def _chi_square(test: Any) -> str:
-    p = _format_p(test["p"])
-    return f"χ²({test['df']:.0f}) = {test['chisq']:.2f}, p {p if p.startswith('<') else f'= {p}'}"
-
-
-def _format_p(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def _and(items: list[str]) -> str:
-    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+    return f"χ²({test['df']:.0f}) = {test['chisq']:.2f}, {p_clause(test['p'])}"
 
 
 def write_analysis(analysis: "Analysis", output: StrPath) -> Path:
@@ -107,7 +97,7 @@ def write_analysis(analysis: "Analysis", output: StrPath) -> Path:
         summaries = [f"Model: {name}\n{fit.summary()}" for name, fit in analysis.fits.items()]
         text = "\n\n".join([analysis.paragraph, *analysis.notes, *summaries])
         (folder / "summary.txt").write_text(text + "\n", encoding="utf-8")
-        formats = {"χ²": "{:.2f}", "p": SimpleNamespace(format=_format_p)}
+        formats = {"χ²": "{:.2f}", "p": format_p}
         context = {"analysis": analysis, "svg": svg, "models": task.MODELS, "shown": _for_page, "formats": formats}
         page = render_page("crossview.behavioural", "results.html", **context)
         (folder / "report.html").write_text(page, encoding="utf-8")

@@ -1,10 +1,17 @@
 from . import associations as associations
 from . import behavioural as behavioural
 from . import contrasts as contrasts
+from . import corpus as corpus
 from . import demo as demo
 from . import diagnostics as diagnostics
+from . import dictionaries as dictionaries
+from . import evaluation as evaluation
+from . import models as models
+from . import reading as reading
 from . import report as report
 from . import storage as storage
+from . import tagging as tagging
+from . import training as training
 from . import validation as validation
 from .contrasts import check as check
 from .contrasts import find_contrasts as find_contrasts

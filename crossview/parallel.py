@@ -1,11 +1,12 @@
 """Independent jobs on local cores or on a Dask cluster."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
+from operator import length_hint
 from typing import TypeVar
-
-import joblib
 
 from crossview.errors import InputError
 
@@ -26,7 +27,11 @@ class Workers:
 
     @property
     def cores(self) -> int:
-        return self.threads or joblib.cpu_count()
+        if self.threads:
+            return min(self.threads, os.cpu_count() or 1)
+        import joblib  # Its count allows for a container's limits.
+
+        return joblib.cpu_count()
 
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Yield results in the jobs' order, reading only a few jobs ahead.
@@ -35,8 +40,17 @@ class Workers:
         """
         if self.scheduler is not None:
             return _map_on_cluster(self.scheduler, function, jobs)
-        parallel = joblib.Parallel(n_jobs=self.cores, return_as="generator", batch_size=1, max_nbytes=None)
-        return parallel(joblib.delayed(function)(job) for job in jobs)
+        return _map_here(min(self.cores, length_hint(jobs) or self.cores), function, jobs)
+
+
+def _map_here(processes: int, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+    import joblib
+
+    parallel = joblib.Parallel(n_jobs=processes, return_as="generator", batch_size=1, max_nbytes=None)
+    try:
+        yield from parallel(joblib.delayed(function)(job) for job in jobs)
+    except BrokenExecutor:
+        raise InputError("A worker process was killed, most likely for lack of memory. Lower --threads.") from None
 
 
 def _map_on_cluster(address: str, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:

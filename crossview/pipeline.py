@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from crossview.contrasts import Contrasts, contrasts
-from crossview.contrasts.analysis import choose_pairs
+from crossview.contrasts.groups import read_groups
+from crossview.contrasts.pairs import choose_pairs
 from crossview.contrasts.result import check_test
-from crossview.corpus import prepare
-from crossview.corpus.stage import refuse_other_inputs
+from crossview.corpus import Corpus, prepare
+from crossview.corpus.inputs import refuse_other_inputs
 from crossview.report import report
 from crossview.storage import Run
 from crossview.storage.files import StrPath
@@ -70,8 +71,14 @@ def run(
         refuse_other_inputs(folder, sources, preset=preset, **options)
     else:
         Checkpoints(folder).refuse_to_lose_work(overwrite)
-        # Nor should a corpus with nothing to compare wait for the training.
-        choose_pairs(prepare(sources, output, **shared, **options), pairs)
+        _check_comparisons(prepare(sources, output, **shared, **options), pairs, groups)
     model = train(folder, topics=topics, resume=resume, **shared, **training)
     found = contrasts(folder, test=test, pairs=pairs, groups=groups, threads=threads, model=model)
     return Results(folder, model, found, report(folder, model=model))
+
+
+def _check_comparisons(corpus: Corpus, pairs: Iterable[Sequence[str]] | None, groups: Any) -> None:
+    """Refuse before the training what `contrasts` would refuse after it."""
+    choose_pairs(corpus, pairs)
+    if groups is not None:
+        read_groups(groups, corpus)

@@ -79,3 +79,14 @@ def test_a_scheduler_that_does_not_answer_is_named():
 
 def test_local_results_come_in_order():
     assert list(Workers(2).map(abs, range(0, -20, -1))) == list(range(20))
+
+
+def test_no_more_processes_start_than_the_machine_has_cores():
+    assert Workers(100_000).cores == os.cpu_count()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs a second process")
+def test_a_worker_that_dies_gets_one_line():
+    with pytest.raises(InputError, match="lack of memory"):
+        list(Workers(2).map(os._exit, [1, 1]))

@@ -79,6 +79,7 @@ def validate(
     if seed < 0:
         raise InputError(f"--seed must be at least 0, not {seed}.")
     with nullcontext() if output is None else output_folder(output, "validate") as folder, plot_style(), _quiet_pymc():
+        log.info("Checking the sampler. The first run also compiles it and the PyMC model, which takes a few minutes.")
         results = {}
         for number in sorted(set(checks)):
             check = results[number] = CHECKS[number](subject, quick, np.random.default_rng([seed, number]))

@@ -15,6 +15,7 @@ from crossview.associations.conjunctions import select_conjunctions
 from crossview.associations.evaluation import Evaluation
 from crossview.associations.features import learn_vocabulary
 from crossview.associations.settings import AssociationSettings
+from crossview.associations.verdict import verdict
 from crossview.associations.words import select_words
 from crossview.parallel import Workers
 from crossview.progress import log
@@ -50,6 +51,11 @@ class Associations:
     regions: pd.DataFrame
     summary: dict[str, Any]
     places: np.ndarray
+
+    @property
+    def verdict(self) -> str:
+        """How well the selected terms predict held-out authors' attributes, in words."""
+        return verdict(self.evaluation, self.comparisons)
 
     def save(self, output: StrPath) -> None:
         """Write the tables and the page to a new or empty folder, or over an earlier analysis."""

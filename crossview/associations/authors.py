@@ -16,12 +16,11 @@ from crossview.errors import InputError
 from crossview.progress import log
 from crossview.reading import Source, parse_sources, read_documents
 from crossview.reading.columns import column_key, match_column, missing_column, to_label
-from crossview.reading.grids import find_delimiter
-from crossview.reading.records import is_delimited
-from crossview.reading.tables import to_numbers
+from crossview.reading.tables import number_style, to_numbers
 
 MAX_ATTRIBUTES = 40
 LARGEST_VALUE = 1e30  # statistics packages write larger ones for "missing"
+_ROWS_THAT_SHOW_NUMBERS = 1000
 _COORDINATE_NAMES = (("lat", "latitude"), ("lon", "lng", "long", "longitude"))
 
 
@@ -58,8 +57,8 @@ def read_authors(
     """Read a file, folder, DataFrame or iterable of records. The options are those of `find_associations`."""
     names = _attribute_names(attributes)
     axes = _COORDINATE_NAMES if coordinates is None else _coordinate_names(coordinates)
-    # Terms are counted as written, so the language plays no part.
-    [source] = parse_sources({"authors:en": data})
+    # Terms are counted as written, so the language is left undetermined.
+    [source] = parse_sources({"authors:und": data})
     required = [*names, *filter(None, (group_by, cluster)), *(axis[0] for axis in axes if coordinates is not None)]
     terms, counts, rows = _read_rows(source, required, [name for axis in axes for name in axis], text_column)
 
@@ -110,6 +109,7 @@ def _read_rows(
     """Stream the texts into counts, keeping only the named columns' cells."""
     cells: defaultdict[str, list[Any]] = defaultdict(list)
     fields_seen: dict[str, None] = {}
+    first_rows: list[dict[str, Any]] = []
 
     @cache
     def layout(fields: tuple[str, ...]) -> dict[str, str | None]:
@@ -119,6 +119,8 @@ def _read_rows(
     def texts() -> Iterator[str]:
         for document in read_documents([source], text_column=text_column, unique_ids=False):
             record = {"id": document.id, **document.columns}
+            if len(first_rows) < _ROWS_THAT_SHOW_NUMBERS:
+                first_rows.append(document.columns)
             for name, field in layout(tuple(record)).items():
                 cells[name].append(record[field] if field else None)
             yield document.text
@@ -129,8 +131,8 @@ def _read_rows(
         if column_key(name) not in present:
             raise missing_column(source.label, name, fields_seen)
     rows = pd.DataFrame({name: column for name, column in cells.items() if column_key(name) in present}, dtype=object)
-    if source.path and source.path.is_file() and is_delimited(source.path):
-        rows.attrs["delimiter"] = find_delimiter(source.path, [text_column, *required])
+    file = source.path if source.path and source.path.is_file() else None
+    rows.attrs = number_style(pd.DataFrame(first_rows, dtype=object), file, [text_column, *required])
     return terms, counts, rows
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from crossview.associations.evaluation import FEATURES, MEAN
 from crossview.associations.figures import attribute_curves, mean_curve, region_map
 from crossview.associations.settings import SIGNIFICANT
-from crossview.associations.verdict import FEATURE_NAMES, outcome, predictable, verdict
+from crossview.associations.verdict import FEATURE_NAMES, outcome, predictable
 from crossview.pages import render_page
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def render(result: "Associations") -> str:
         "associations.html",
         summary=result.summary,
         significant=SIGNIFICANT,
-        verdict=verdict(result.evaluation, result.comparisons),
+        verdict=result.verdict,
         predictable=predictable(result.evaluation),
         mean_curve=mean_curve(result.path, result.evaluation),
         attribute_curves=attribute_curves(result.path, result.evaluation) if several else None,
@@ -40,15 +40,10 @@ def render(result: "Associations") -> str:
 
 
 def _word_rows(terms: pd.DataFrame) -> list[dict[str, Any]]:
-    rows = [
-        {
-            **cells.iloc[0][["term", "authors", "folds"]],
-            "p": cells["p_corrected"].min(),
-            "cells": cells.to_dict("records"),
-        }
-        for _, cells in terms.groupby("rank")
-    ]
-    return sorted(rows, key=lambda row: row["p"])
+    rows: dict[int, dict[str, Any]] = {}
+    for cell in terms.assign(p=terms.groupby("rank")["p_corrected"].transform("min")).to_dict("records"):
+        rows.setdefault(cell["rank"], {**cell, "cells": []})["cells"].append(cell)
+    return sorted(rows.values(), key=lambda row: row["p"])
 
 
 def _scores(evaluation: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """The command line. Each command is a thin layer over one public function, which it imports only when it runs."""
 
+import gc
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -15,6 +17,8 @@ from crossview.cli.stages import prepare, run, train
 from crossview.cli.validate import validate
 from crossview.errors import InputError
 
+_INTERRUPTED = 130
+
 app = typer.Typer(
     help="Find the topics that communities share, and where they talk about them differently.",
     no_args_is_help=True,
@@ -27,11 +31,38 @@ for command in (demo, run, prepare, train, contrasts, report, check, compare, in
 app.add_typer(behaviour, name="behaviour")
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"crossview {version('crossview')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_the_command(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None: ...
+
+
 def main() -> None:
-    log = logging.getLogger("crossview")
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
+    # This handler looks up standard error for each message, so notes appear above a progress bar and not through it.
+    assert logging.lastResort
+    for each in (logging.lastResort, logging.getLogger("crossview")):
+        each.setLevel(logging.INFO)
+    # The libraries make a million lasting objects. Searching them for garbage slows both the start and the exit.
+    gc.set_threshold(100_000)
     try:
         app()
-    except (InputError, OSError) as error:
+    except InputError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: there is not enough memory. Try fewer --threads, fewer --topics or a smaller vocabulary.")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            typer.echo("Interrupted. What had finished is kept; `run` and `train` go on with --resume.", err=True)
+        raise
+    finally:
+        gc.freeze()

@@ -1,25 +1,24 @@
 """`crossview behaviour`: write the experiment, simulate it and analyse it."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, cast
 
 import typer
 
+from crossview.cli.options import OutputFolder, Seed, Threads, whole_numbers
+
 behaviour = typer.Typer(
-    help="Test a contrast on people: write a browser experiment, plan its size and analyse its responses.",
+    help="Test a contrast on people. Write a browser experiment, plan its size and analyse its responses.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
 
-Output = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
-SettingsFile = Annotated[Path | None, typer.Option(help="A TOML file of wording and stimulus sizes.")]
-Value = TypeVar("Value")
+SettingsFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of wording and stimulus sizes.")]
 
 
 @behaviour.command()
-def experiment(output: Output, settings: SettingsFile = None) -> None:
-    """Write the sphere task as a page that works offline, in English and Spanish."""
+def experiment(output: OutputFolder, settings: SettingsFile = None) -> None:
+    """Write the sphere task as a page that works offline. It comes in English and Spanish."""
     from crossview.behavioural import write_experiment
     from crossview.progress import log
 
@@ -29,7 +28,7 @@ def experiment(output: Output, settings: SettingsFile = None) -> None:
 
 @behaviour.command()
 def simulate(
-    output: Output,
+    output: OutputFolder,
     participants: Annotated[int | None, typer.Option(help="In each language. [default: the paper's 51 and 57]")] = None,
     rates: Annotated[
         list[str] | None,
@@ -43,41 +42,36 @@ def simulate(
     intercept_sd: Annotated[float, typer.Option(help="Spread of participants' leanings, in log odds.")] = 0.6,
     slope_sd: Annotated[float, typer.Option(help="Spread of participants' size effects, in log odds.")] = 1.0,
     power: Annotated[
-        str | None, typer.Option(metavar="N,N,...", help="Also estimate power at these numbers for each language.")
+        str | None,
+        typer.Option(metavar="N,N", callback=whole_numbers, help="Also estimate power at these sizes of group."),
     ] = None,
     runs: Annotated[int, typer.Option(help="Simulated experiments for each number in --power.")] = 200,
     settings: SettingsFile = None,
-    seed: int = 0,
-    threads: Annotated[int | None, typer.Option(help="Cores to use. [default: all]")] = None,
+    seed: Seed = None,
+    threads: Threads = None,
 ) -> None:
-    """Write synthetic responses at given rates and, with --power, power by sample size."""
-    from crossview.behavioural import simulation
+    """Write synthetic responses at given rates. With --power, also estimate power by sample size."""
+    from crossview.behavioural.pilot import write_pilot
     from crossview.behavioural.settings import read_settings
-    from crossview.progress import log
-    from crossview.storage import output_folder, write_csv
+    from crossview.behavioural.simulation import PAPER_RATES, Population
 
-    given = {name: _numbers(pair, float, "--rates") for name, pair in _assignments(rates, "--rates").items()}
-    population = simulation.Population(given or simulation.PAPER_RATES, congruent_rate, intercept_sd, slope_sd)
-    stimuli = read_settings(settings).stimuli
-    with output_folder(output, "behaviour simulate") as folder:
-        responses = simulation.simulate(participants, population, stimuli, seed)
-        write_csv(responses, folder / "responses.csv")
-        if power is not None:
-            from crossview.behavioural import figures
-
-            sizes = _numbers(power, int, "--power")
-            table = simulation.power(sizes, population, stimuli, runs=runs, seed=seed, threads=threads)
-            write_csv(table, folder / "power.csv")
-            figures.save(figures.power_figure(table), folder / "power")
-            typer.echo(table.to_string(index=False, float_format="{:.2f}".format))
-            log.info(f"Power depends on how much participants differ; this assumed --slope-sd {slope_sd:g}.")
-    log.info(f"Wrote {responses['participant'].nunique():,} synthetic participants to {output / 'responses.csv'}.")
+    try:
+        shares = {name: [*map(float, pair.split(","))] for name, pair in _assignments(rates, "--rates").items()}
+    except ValueError:
+        raise typer.BadParameter("write two shares, as in en=0.66,0.34.", param_hint="--rates") from None
+    population = Population(shares or PAPER_RATES, congruent_rate, intercept_sd, slope_sd)
+    stimuli, sizes = read_settings(settings).stimuli, cast(tuple[int, ...], power or ())
+    table = write_pilot(
+        output, participants, population, stimuli, sizes=sizes, runs=runs, seed=seed or 0, threads=threads
+    )
+    if table is not None:
+        typer.echo(table.to_string(index=False, float_format="{:.2f}".format))
 
 
 @behaviour.command()
 def analyse(
     file: Annotated[Path, typer.Argument(help="A CSV or xlsx file, one row a trial, or a folder of such files.")],
-    output: Output,
+    output: OutputFolder,
     formula: Annotated[
         str | None, typer.Option(help='For another experiment, as in lme4: "y ~ a * b + (1 + b | participant)".')
     ] = None,
@@ -90,7 +84,7 @@ def analyse(
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Keep only these rows. May be repeated.")
     ] = None,
 ) -> None:
-    """Fit logit mixed models to responses, and write their tables, a figure and a page."""
+    """Fit logit mixed models to responses. Writes their tables, a figure and a page."""
     from crossview import behavioural
     from crossview.progress import log
 
@@ -102,7 +96,7 @@ def analyse(
     for note in [*analysis.notes, *next(iter(analysis.fits.values())).notes]:
         log.info(note)
     typer.echo(analysis.paragraph)
-    log.info(f"Open {page}.")
+    log.info(f"Open {page} in a browser.")
 
 
 def _assignments(items: list[str] | None, option: str) -> dict[str, str]:
@@ -110,10 +104,3 @@ def _assignments(items: list[str] | None, option: str) -> dict[str, str]:
     if len(pairs) < len(items or []) or not all(name and value for name, value in pairs.items()):
         raise typer.BadParameter("write NAME=VALUE, once for each name.", param_hint=option)
     return pairs
-
-
-def _numbers(text: str, kind: Callable[[str], Value], option: str) -> tuple[Value, ...]:
-    try:
-        return tuple(map(kind, text.split(",")))
-    except ValueError:
-        raise typer.BadParameter(f"expected numbers separated by commas, not {text!r}.", param_hint=option) from None

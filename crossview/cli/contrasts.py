@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
-from crossview.cli.options import RunFolder, Threads, given, testing, with_options
+from crossview.cli.options import RunFolder, Seed, Threads, given, testing, with_options
 
 
 @with_options(testing)
 def contrasts(run: RunFolder, threads: Threads = None, **options: Any) -> None:
-    """Find the words that one community uses more than another within a topic."""
+    """Find where communities differ within a topic. A contrast is a word that one of them uses more."""
     from crossview.contrasts import contrasts
 
     contrasts(run, threads=threads, **given(options))
@@ -21,10 +21,11 @@ def check(
     splits: Annotated[int, typer.Option(help="How many splits. Each trains a model.")] = 1,
     share: Annotated[float, typer.Option(help="The first side's part of the documents or clusters.")] = 0.5,
     test: Annotated[str | None, typer.Option(help="documents or paper. By default, the run's own.")] = None,
-    seed: Annotated[int, typer.Option(help="Decides the splits.")] = 0,
+    seed: Seed = None,
     threads: Threads = None,
 ) -> None:
-    """Repeat the analysis on a random split of one community, where every finding is false."""
+    """Repeat the analysis on a random split of one community. Every finding there is false."""
+    options = given(locals())
     from crossview.contrasts import check
 
-    check(run, community=community, splits=splits, share=share, test=test, seed=seed, threads=threads)
+    check(**options)

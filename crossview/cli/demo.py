@@ -1,20 +1,15 @@
 """`crossview demo`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from crossview.cli.options import NewRunFolder, Threads
+from crossview.cli.options import NewRunFolder, Overwrite, Seed, Threads, given
 
 
 def demo(
-    output: NewRunFolder = Path("demo"),
-    seed: Annotated[int, typer.Option(help="Another seed gives other texts.")] = 0,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model trained in RUN.")] = False,
-    threads: Threads = None,
+    output: NewRunFolder = Path("demo"), seed: Seed = None, overwrite: Overwrite = False, threads: Threads = None
 ) -> None:
-    """Go from raw text to a report, offline, on a synthetic English and Spanish corpus with planted contrasts."""
-    from crossview.demo import demo as run_demo
+    """Go from raw text to a report, on a synthetic corpus. It is in English and Spanish, with planted contrasts."""
+    options = given(locals())
+    from crossview.demo import demo
 
-    run_demo(output, seed=seed, overwrite=overwrite, threads=threads)
+    demo(**options)

@@ -11,6 +11,7 @@ Command = Callable[..., None]
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.", show_default=False)]
 NewRunFolder = Annotated[Path, Option("--output", "-o", metavar="RUN", help="The run folder to make.")]
+OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
 Sources = Annotated[
     list[str],
     Argument(
@@ -21,6 +22,12 @@ Sources = Annotated[
 ]
 Threads = Annotated[int | None, Option(metavar="N", help="Cores to use. The result is the same. [default: all]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
+Seed = Annotated[int | None, Option(metavar="S", help="The same seed gives the same result. [default: 0]")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a model trained in RUN.")]
+Preset = Annotated[str | None, Option(metavar="NAME", help="paper sets all of the paper's choices.")]
+TextColumn = Annotated[str | None, Option(metavar="COLUMN", help="Where the text is. [default: text]")]
+Sampler = Annotated[str | None, Option(metavar="NAME", help="exact or paper. [default: exact]")]
+_VocabularySize = Annotated[int | None, Option(metavar="N", help="At most this many in each language. [default: 5000]")]
 
 
 def with_options(*groups: Command) -> Callable[[Command], Command]:
@@ -62,7 +69,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def reading(
     by: Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row's community.")] = None,
     language: Annotated[str | None, Option(metavar="CODE", help="The language of sources that name none.")] = None,
-    text_column: Annotated[str | None, Option(metavar="COLUMN", help="Where the text is. [default: text]")] = None,
+    text_column: TextColumn = None,
     group_by: Annotated[
         str | None, Option(metavar="COLUMN", help="Join rows with the same value, such as an author's tweets.")
     ] = None,
@@ -86,16 +93,22 @@ def preparing(
     perspective_pos: Annotated[
         str | None, Option(metavar="TAGS", help="Perspective words. [default: VERB,ADJ]")
     ] = None,
-    topic_words: Annotated[int | None, Option(metavar="N", help="At most this many in each language.")] = None,
-    perspective_words: Annotated[int | None, Option(metavar="N", help="At most this many in each language.")] = None,
+    topic_words: _VocabularySize = None,
+    perspective_words: _VocabularySize = None,
     unlinked_words: Annotated[
-        int | None, Option(metavar="N", help="Keep topic words with no translation only among the N commonest.")
+        int | None,
+        Option(metavar="N", help="Keep topic words with no translation only among the N commonest. [default: 1000]"),
     ] = None,
-    min_count: Annotated[int | None, Option(metavar="N", help="Leave out words with fewer tokens.")] = None,
+    min_count: Annotated[
+        int | None,
+        Option(metavar="N", help="Leave out words with fewer tokens. [default: 1 to 5, by the corpus's size]"),
+    ] = None,
     max_share: Annotated[
         float | None, Option(metavar="SHARE", help="Leave out words that are in a greater share of the documents.")
     ] = None,
-    min_topic_words: Annotated[int | None, Option(metavar="N", help="Drop documents with fewer topic words.")] = None,
+    min_topic_words: Annotated[
+        int | None, Option(metavar="N", help="Drop documents with fewer topic words. [default: 1]")
+    ] = None,
     stop_words: Annotated[Path | None, Option(metavar="FILE", help="Lemmas to leave out, one on each line.")] = None,
     keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Keep copies of a document.")] = False,
     keep_local_names: Annotated[
@@ -113,7 +126,6 @@ def training(
             help="A number, or auto to choose by held-out perplexity. [default: from the corpus's size]",
         ),
     ] = None,
-    sweeps: Annotated[int | None, Option(metavar="N", help="Passes over the corpus. [default: 1000]")] = None,
     variant: Annotated[
         str | None,
         Option(
@@ -122,21 +134,28 @@ def training(
             "[default: multiple-static-include]",
         ),
     ] = None,
-    sampler: Annotated[str | None, Option(metavar="NAME", help="exact or paper. [default: exact]")] = None,
-    seed: Annotated[int | None, Option(metavar="S", help="The same seed gives the same model. [default: 0]")] = None,
     chains: Annotated[int | None, Option(metavar="C", help="More than 1 measures stability. [default: 1]")] = None,
-    alpha: Annotated[float | None, Option(help="Prior weight of each topic in a document.")] = None,
-    beta: Annotated[float | None, Option(help="Prior weight of each concept in a topic. [default: 0.02]")] = None,
-    perspective_beta: Annotated[float | None, Option(help="The same for perspective words. [default: 0.02]")] = None,
-    shards: Annotated[
-        int | None, Option(metavar="N", help="Parts of each language sampled side by side; 1 is exact.")
-    ] = None,
     match_at: Annotated[
         str | None, Option(metavar="SWEEPS", callback=whole_numbers, help="When an infer variant matches words again.")
     ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Go on after an interruption or, with more --sweeps, extend a finished run.")
     ] = False,
+) -> None: ...
+
+
+def sampling(
+    sweeps: Annotated[int | None, Option(metavar="N", help="Passes over the corpus. [default: 1000]")] = None,
+    sampler: Sampler = None,
+    seed: Seed = None,
+    alpha: Annotated[
+        float | None, Option(help="Prior weight of each topic in a document. [default: 50 / topics, or less]")
+    ] = None,
+    beta: Annotated[float | None, Option(help="Prior weight of each concept in a topic. [default: 0.02]")] = None,
+    perspective_beta: Annotated[float | None, Option(help="The same for perspective words. [default: 0.02]")] = None,
+    shards: Annotated[
+        int | None, Option(metavar="N", help="Parts of each language sampled side by side; 1 is exact.")
+    ] = None,
 ) -> None: ...
 
 
@@ -157,8 +176,8 @@ def testing(
 
 
 def working(
-    preset: Annotated[str | None, Option(metavar="NAME", help="paper sets all of the paper's choices.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model trained in RUN.")] = False,
+    preset: Preset = None,
+    overwrite: Overwrite = False,
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None: ...

@@ -1,13 +1,10 @@
 """`crossview report`."""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
+from crossview.cli.options import RunFolder
 
 
-def report(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder that has its contrasts.")]) -> None:
-    """Write report.html, one page that works offline, with its figures as SVG and its evidence as CSV."""
-    from crossview.report.stage import report as write_report
+def report(run: RunFolder) -> None:
+    """Write report.html, one page that works offline. Its figures are also saved as SVG, and its evidence as CSV."""
+    from crossview.report import report
 
-    write_report(run)
+    report(run)

@@ -6,9 +6,9 @@ from crossview.cli import options as groups
 from crossview.cli.options import NewRunFolder, RunFolder, Sources, given, with_options
 
 
-@with_options(groups.reading, groups.preparing, groups.training, groups.testing, groups.working)
+@with_options(groups.reading, groups.preparing, groups.training, groups.sampling, groups.testing, groups.working)
 def run(sources: Sources, output: NewRunFolder, **options: Any) -> None:
-    """From documents to a report: prepare, train, contrasts and report in a row."""
+    """Go from your documents to a report. This is prepare, train, contrasts and report in a row."""
     from crossview.pipeline import run
 
     run(sources, output, **given(options))
@@ -16,13 +16,13 @@ def run(sources: Sources, output: NewRunFolder, **options: Any) -> None:
 
 @with_options(groups.reading, groups.preparing, groups.working)
 def prepare(sources: Sources, output: NewRunFolder, **options: Any) -> None:
-    """Read and tag documents, link their languages and choose the vocabulary."""
+    """Read and tag documents, and choose the vocabulary. Two languages are linked through their dictionaries."""
     from crossview.corpus import prepare
 
     prepare(sources, output, **given(options))
 
 
-@with_options(groups.training, groups.working)
+@with_options(groups.training, groups.sampling, groups.working)
 def train(run: RunFolder, **options: Any) -> None:
     """Learn the topics of a prepared run."""
     from crossview.training import train

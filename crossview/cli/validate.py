@@ -1,30 +1,27 @@
 """`crossview validate`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
+from crossview.cli.options import OutputFolder, Seed
+
 
 def validate(
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="A folder for the page and the table.")],
+    output: OutputFolder,
     quick: Annotated[bool, Option("--quick", help="Fewer draws and smaller corpora.")] = False,
     check: Annotated[
         list[int] | None, Option(metavar="N", help="Run only this check, from 1 to 6. May be repeated.")
     ] = None,
     sampler: Annotated[str, Option(metavar="exact|paper", help="The paper's update is expected to fail.")] = "exact",
-    seed: Annotated[int, Option(help="Seed for the synthetic data and the chains.")] = 0,
+    seed: Seed = None,
 ) -> None:
-    """Check the sampler against the model as PyMC declares it, on synthetic data. Exits with 1 if a check fails."""
-    from crossview.progress import log
-
-    log.info("Checking the sampler. The first run also compiles it and the PyMC model, which takes a few minutes.")
-
+    """Check the sampler against the model as PyMC declares it. The data is synthetic. Exits with 1 on a failure."""
     from crossview.pages import format_number
     from crossview.validation import Subject, suite
 
-    result = suite.validate(output, quick=quick, seed=seed, subject=Subject(sampler), checks=check or suite.CHECKS)
+    result = suite.validate(output, quick=quick, seed=seed or 0, subject=Subject(sampler), checks=check or suite.CHECKS)
     table = result.table
     case_width, measure_width = (table[column].str.len().max() for column in ("case", "measure"))
     for title, rows in table.groupby("check"):
@@ -33,6 +30,6 @@ def validate(
             mark = typer.style(row.result, fg="green" if row.result == "pass" else "red")
             figures = f"{format_number(row.value):>8}  ({row.must_be} {format_number(row.limit)})"
             typer.echo(f"  {mark}  {row.case:{case_width}}  {row.measure:{measure_width}} {figures}")
-    typer.echo(f"\n{result.verdict} Open {output / suite.PAGE}")
+    typer.echo(f"\n{result.verdict} Open {typer.format_filename(output / suite.PAGE)} in a browser.")
     if not result.passed:
         raise typer.Exit(1)

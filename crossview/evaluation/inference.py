@@ -1,137 +1,32 @@
 """The topics of new documents, under a trained model."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import replace
+from functools import reduce
 from operator import add
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 import fastgibbs
 from crossview.corpus import tag_like
 from crossview.corpus.tagged import Community, TaggedCorpus
 from crossview.errors import InputError
-from crossview.evaluation.measures import translation_retrieval
+from crossview.evaluation.inferred import Inference
 from crossview.parallel import Workers
 from crossview.progress import log, progress_bar
+from crossview.reading import Source, parse_sources
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath
 from crossview.training.encoding import KINDS, Vocabulary, encode, vocabulary_of
 from crossview.training.model import Model
+from crossview.training.settings import TrainSettings
 from fastgibbs import inference
 
 SAMPLES, MAX_SAMPLES = 200, 2000
 
-_CELLS_AT_ONCE = 2_000_000
 # The files that `infer` writes, by what follows the name that the user gives, and how each one's header starts.
 _HEADERS = {"": "id,community,status,", "-tokens": "id,community,offset,", "-unseen": "language,word,pos,kind,tokens,"}
-
-
-@dataclass(frozen=True, repr=False)
-class Inference:
-    """New documents with their topics, in the order of the input.
-
-    Attributes:
-        shares: (documents, topics) sparse mixtures. The row of a document with no known topic word is empty.
-        kind_of_token: 0 for a topic word, 1 for a perspective word, -1 for a word that the model lacks.
-        topic_of_token, probability_of_token: The likeliest topic, or -1, and how likely it is.
-        corpus_words: The first so many rows of `tagged.words` were in the model's own corpus.
-    """
-
-    tagged: TaggedCorpus
-    shares: csr_array
-    kind_of_token: NDArray[np.int8]
-    topic_of_token: NDArray[np.int16]
-    probability_of_token: NDArray[np.float32]
-    corpus_words: int
-
-    @cached_property
-    def documents(self) -> pd.DataFrame:
-        """`id, community, status`, the tokens that were used and those `unseen`, and the `main_topic`."""
-        start = self.tagged.document_start
-        topic_words, perspective_words, unseen = (
-            np.diff(np.searchsorted(np.flatnonzero(self.kind_of_token == kind), start)) for kind in (0, 1, -1)
-        )
-        return self._names(np.arange(len(unseen))).assign(
-            status=np.select([topic_words > 0, np.diff(start) > 0], ["ok", "no known topic word"], "empty"),
-            topic_words=topic_words,
-            perspective_words=perspective_words,
-            unseen_words=unseen,
-            main_topic=pd.arrays.IntegerArray(self.shares.argmax(axis=1).astype(np.int64), topic_words == 0),
-        )
-
-    @property
-    def mixtures(self) -> pd.DataFrame:
-        """`documents`, with a column for each topic's share. Without a known topic word, all shares are equal."""
-        return pd.concat(self._mixtures())
-
-    @property
-    def tokens(self) -> pd.DataFrame:
-        """A row a noun, verb or adjective: its document, its place in the text, and its likeliest `topic`, if any."""
-        return pd.concat(self._tokens(), ignore_index=True)
-
-    @cached_property
-    def unseen(self) -> pd.DataFrame:
-        """The words that the model lacks, commonest first, and whether its corpus had them but left them out."""
-        words = self.tagged.words[["language", "word", "pos", "kind"]]
-        tokens = np.bincount(self.tagged.word_of_token[self.kind_of_token < 0], minlength=len(words))
-        table = words.assign(tokens=tokens, in_corpus=np.arange(len(words)) < self.corpus_words)[tokens > 0]
-        return table.sort_values("tokens", ascending=False, kind="stable", ignore_index=True)
-
-    def retrieval(self) -> pd.DataFrame:
-        """For documents of two languages that translate each other and have the same id: in each direction, how
-        often the translation has the nearest mixture."""
-        language = np.array([each.language for each in self.tagged.communities])[self.tagged.community_of_document]
-        rows = self.documents[["id"]].assign(row=np.arange(len(language)))
-        sides = [rows[language == code].drop_duplicates("id", keep=False) for code in self.tagged.languages]
-        pairs = sides[0].merge(sides[-1], on="id")
-        if len(sides) < 2 or len(pairs) < 2:
-            raise InputError("--translations needs documents in two languages, where translations have the same id.")
-        shares = [self.shares[pairs[column].to_numpy()] for column in ("row_x", "row_y")]
-        accuracy = [translation_retrieval(*shares), translation_retrieval(*shares[::-1])]
-        codes = list(self.tagged.languages)
-        return pd.DataFrame({"from": codes, "to": codes[::-1], "pairs": len(pairs), "accuracy": accuracy})
-
-    def _names(self, documents: NDArray[np.intp]) -> pd.DataFrame:
-        tagged = self.tagged
-        names = pd.array([community.name for community in tagged.communities], "string")
-        ids = tagged.documents["id"].array.take(documents)
-        return pd.DataFrame({"id": ids, "community": names.take(tagged.community_of_document[documents])})
-
-    def _mixtures(self) -> Iterator[pd.DataFrame]:
-        count, topics = self.shares.shape
-        for start in range(0, count, step := _CELLS_AT_ONCE // topics):
-            documents, shares = self.documents[start : start + step], self.shares[start : start + step].toarray()
-            shares[~shares.any(axis=1)] = 1 / topics
-            yield documents.join(pd.DataFrame(shares.astype(float).round(7), documents.index).add_prefix("topic_"))
-
-    def _tokens(self) -> Iterator[pd.DataFrame]:
-        tagged, count = self.tagged, len(self.topic_of_token)
-        for start in range(0, max(count, 1), step := _CELLS_AT_ONCE // 10):
-            tokens = np.arange(start, min(start + step, count))
-            words, topics = tagged.words.iloc[tagged.word_of_token[tokens]], self.topic_of_token[tokens]
-            yield self._names(np.searchsorted(tagged.document_start, tokens, side="right") - 1).assign(
-                offset=tagged.offset_of_token[tokens],
-                length=tagged.length_of_token[tokens],
-                **{name: words[name].array for name in ("word", "pos", "kind")},
-                topic=pd.arrays.IntegerArray(topics, topics < 0),
-                probability=np.where(topics < 0, np.nan, self.probability_of_token[tokens].astype(float).round(4)),
-            )
-
-    def __repr__(self) -> str:
-        unseen, blank = (self.kind_of_token < 0).sum(), self.documents["id"][self.documents["status"] != "ok"]
-        lines = [f"Topics of {len(self.documents):,} documents."]
-        if unseen:
-            words = ", ".join(self.unseen["word"].head(5))
-            lines.append(f"The model lacks {unseen:,} of their {len(self.kind_of_token):,} words (commonest: {words}).")
-        if len(blank):
-            lines.append(f"With no known topic word, and so equal shares: {len(blank):,} (first: id {blank.iloc[0]}).")
-        return "\n".join(lines)
 
 
 def infer(
@@ -160,27 +55,32 @@ def infer(
         >>> infer("news", {"en": ["The central bank raised interest rates."]}).mixtures
     """
     workers = Workers(threads)
-    if not 1 <= samples <= MAX_SAMPLES or seed < 0:
-        raise InputError(f"--samples must be from 1 to {MAX_SAMPLES:,}, and --seed must not be negative.")
-    paths = [] if output is None else _output_paths(Path(output).expanduser(), overwrite)
-    result = infer_tagged(
-        Run(run).model(), tag_like(run, sources, threads=threads, **reading), samples, seed, workers.cores
-    )
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise InputError(f"--samples must be from 1 to {MAX_SAMPLES:,}, not {samples}.")
+    TrainSettings(seed=seed)  # Refuses one out of range.
+    model = Run(run).model()
+    parsed = parse_sources(sources, language=model.corpus.tagged.languages[0])
+    paths = [] if output is None else _output_paths(Path(output).expanduser(), parsed, overwrite)
+    result = infer_tagged(model, tag_like(run, sources, threads=threads, **reading), samples, seed, workers.cores)
     log.info("%r", result)
     for source, target, pairs, accuracy in result.retrieval().to_numpy() if translations else ():
         log.info(f"From {source} to {target}, the translation is the nearest of {pairs:,} for {accuracy:.1%}.")
     if paths:
-        for table, path in zip((result._mixtures(), result._tokens(), result.unseen), paths, strict=True):
+        for table, path in zip((result.mixture_parts(), result.token_parts(), result.unseen), paths, strict=True):
             write_csv(table, path)
         log.info("Wrote %s, with %s and %s.", paths[0], paths[1].name, paths[2].name)
     return result
 
 
-def _output_paths(output: Path, overwrite: bool) -> list[Path]:
+def _output_paths(output: Path, sources: list[Source], overwrite: bool) -> list[Path]:
     if output.suffix.lower() != ".csv":
         raise InputError(f"The output is a CSV file, so its name must end in .csv; {output} does not.")
+    if file := next(filter(Path.is_file, output.parents), None):
+        raise InputError(f"{file} is a file, not a folder.")
     paths = [output.with_stem(output.stem + ending) for ending in _HEADERS]
     for path, header in zip(paths, _HEADERS.values(), strict=True):
+        if path.exists() and any(source.path and path.samefile(source.path) for source in sources):
+            raise InputError(f"{path} is one of the sources. Choose another name for the output.")
         if path.exists() and not overwrite:
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 if not file.read(100).replace('"', "").startswith(header):

@@ -91,3 +91,11 @@ def test_coordinates_are_optional_and_can_be_named(frame):
     renamed = frame.rename(columns={"lat": "y", "lon": "x"})
     assert read_authors(renamed, NAMES).places is None
     assert_same(read_authors(renamed, NAMES, coordinates="y,x"), read_authors(frame, NAMES))
+
+
+def test_a_russian_spreadsheet_keeps_its_words_and_its_thousands(tmp_path):
+    rows = "".join(f"привет, как дела у тебя сегодня;51.{600 + row};2,{row}\r\n" for row in range(60))
+    (tmp_path / "a.csv").write_bytes(f"text;income;share\r\n{rows}".encode("cp1251"))
+    authors = read_authors(tmp_path / "a.csv", "income")
+    assert "привет" in authors.terms
+    assert authors.attributes["income"][0] == 51_600

@@ -5,7 +5,9 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -73,6 +75,36 @@ def test_the_stages_one_by_one_give_what_run_gives(inputs, monkeypatch):
     assert crossview(monkeypatch, "train", "staged", "--overwrite", "--seed", "1", *settings) == 0
     assert not Path("staged/report.html").exists()
     assert not Path("staged/contrasts.csv").exists()
+
+
+def test_a_bad_table_of_groups_is_refused_before_the_training(inputs, monkeypatch):
+    assert "missing.csv" in crossview(monkeypatch, "run", *SOURCES, "-o", "run", "--groups", "missing.csv")
+    assert not Run("run").has("train")
+
+
+@pytest.mark.parametrize(
+    ("fault", "ending", "said"),
+    [
+        (MemoryError(), "not enough memory", ""),
+        (PermissionError(13, "Permission denied", "run"), "Error: run: Permission denied.", ""),
+        (KeyboardInterrupt(), "130", "--resume"),
+    ],
+)
+def test_a_failure_of_the_machine_or_an_interruption_gets_one_line(monkeypatch, capsys, fault, ending, said):
+    monkeypatch.setattr("crossview.report.report", Mock(side_effect=fault))
+    assert ending in str(crossview(monkeypatch, "report", "run"))
+    assert said in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("group", [[], ["behaviour"]])
+def test_the_list_of_commands_is_not_cut_short(monkeypatch, capsys, group):
+    assert crossview(monkeypatch, *group, "--help") == 0
+    assert "..." not in capsys.readouterr().out.partition("Commands:")[2]
+
+
+def test_the_version(monkeypatch, capsys):
+    assert crossview(monkeypatch, "--version") == 0
+    assert capsys.readouterr().out == f"crossview {version('crossview')}\n"
 
 
 def test_help_imports_no_heavy_library():

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from crossview.cli import app
 from crossview.corpus import prepare, select_documents
 from crossview.errors import InputError
-from crossview.evaluation import compare, stage
+from crossview.evaluation import compare, grid
 from crossview.evaluation.split import held_out_documents
 from crossview.training import VARIANTS, train
 
@@ -38,7 +38,7 @@ def test_the_command_scores_every_variant_and_writes_its_files(run):
 
 def test_an_interrupted_or_widened_comparison_trains_only_what_is_missing(run, tmp_path, monkeypatch):
     whole = compare(shutil.copytree(run.path, tmp_path / "whole"), topics=[3, 4, 5], sweeps=8, threads=1)
-    trained, real = [], stage.run_trial
+    trained, real = [], grid.run_trial
 
     def interrupted_once(trial):
         trained.append(trial.problem.topics)
@@ -46,7 +46,7 @@ def test_an_interrupted_or_widened_comparison_trains_only_what_is_missing(run, t
             raise KeyboardInterrupt
         return real(trial)
 
-    monkeypatch.setattr(stage, "run_trial", interrupted_once)
+    monkeypatch.setattr(grid, "run_trial", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         compare(run, topics=[4, 5], sweeps=8, threads=1)
     assert not run.has("compare")

@@ -67,6 +67,14 @@ def test_other_files_are_not_overwritten(trained, synthetic, tmp_path):
     assert mine.read_text(encoding="utf-8") == "id,text\n" and not (tmp_path / "out.csv").exists()
 
 
+def test_a_source_is_never_overwritten(trained, tmp_path):
+    source = tmp_path / "new.csv"
+    source.write_text("topic_words\nna1\n", encoding="utf-8")
+    with pytest.raises(InputError, match="one of the sources"):
+        infer(trained, {"en": source}, source, overwrite=True)
+    assert source.read_text(encoding="utf-8") == "topic_words\nna1\n"
+
+
 def test_only_empty_documents(trained, tmp_path):
     frame = pd.DataFrame({"topic_words": [[], []]})
     assert infer(trained, {"en": frame}, tmp_path / "out.csv").mixtures["status"].tolist() == ["empty"] * 2
