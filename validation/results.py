@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from arviz_stats.base import array_stats
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy import stats
-
-from crossview.diagnostics.export import import_arviz
 
 FALSE_ALARM = 5e-5
 """The chance that a right sampler fails one statistical measure."""
@@ -62,8 +61,7 @@ def largest_error(case: str, errors: NDArray[np.float64], degrees_of_freedom: fl
 
 def by_arviz(statistic: str, draws: NDArray[np.number]) -> NDArray[np.float64]:
     """ArviZ's `rhat`, `ess` or `mcse` for each quantity of (chains, draws, quantities)."""
-    function = getattr(import_arviz(), statistic)
-    return np.array([function(quantity) for quantity in np.moveaxis(draws.astype(float), 2, 0)]).ravel()
+    return getattr(array_stats, statistic)(draws.astype(float), chain_axis=0, draw_axis=1)
 
 
 def mixing_measures(case: str, whose: str, draws: NDArray[np.float64]) -> list[Measure]:

@@ -1,5 +1,6 @@
 """`crossview validate`."""
 
+import warnings
 from typing import Annotated
 
 import typer
@@ -18,6 +19,7 @@ def validate(
     seed: Seed = None,
 ) -> None:
     """Check the sampler against the model as PyMC declares it. The data is synthetic. Exits with 1 on a failure."""
+    warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")  # a daily notice, as PyMC imports it
     from crossview.pages import format_number
     from crossview.validation import Subject, suite
 

@@ -1,7 +1,5 @@
 """A model's traces, for ArviZ."""
 
-import warnings
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,13 +10,6 @@ from crossview.training.model import Model
 
 if TYPE_CHECKING:
     from xarray import Dataset
-
-
-def import_arviz() -> ModuleType:
-    """ArviZ takes seconds to import, so it is fetched on first use, without its notice about future versions."""
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        import arviz
-    return arviz
 
 
 def warmup_draws(model: Model) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from crossview.diagnostics.alignment import STABLE, topic_stability
-from crossview.diagnostics.export import aligned_traces, import_arviz, warmup_draws
+from crossview.diagnostics.export import aligned_traces, warmup_draws
 from crossview.training.model import Chain, Model
 from crossview.training.settings import TrainSettings
 
@@ -48,15 +48,16 @@ class Convergence:
         The first row is the log joint, and the others are the aligned topics' shares. A single chain's halves are
         compared with each other. Both figures are NaN for a constant, or with fewer than 8 draws.
         """
-        arviz = import_arviz()
+        from arviz_stats.base import array_stats
+
         traces = np.dstack(aligned_traces(self.model))[:, warmup_draws(self.model) :]
         figures = np.full((traces.shape[2], 2), np.nan)
-        if traces.shape[1] >= 8:
-            for index in np.flatnonzero(np.ptp(traces, axis=(0, 1)) > 0):
-                draws = traces[:, :, index]
-                compared = draws if len(draws) > 1 else draws[0, draws.size % 2 :].reshape(2, -1)
-                with np.errstate(divide="ignore", invalid="ignore"):
-                    figures[index] = arviz.rhat(compared), arviz.ess(draws)
+        if traces.shape[1] >= 8 and (varies := np.ptp(traces, axis=(0, 1)) > 0).any():
+            draws = traces[..., varies]
+            compared = draws if len(draws) > 1 else np.array(np.split(draws[0, draws.shape[1] % 2 :], 2))
+            with np.errstate(divide="ignore", invalid="ignore"):
+                figures[varies, 0] = array_stats.rhat(compared, chain_axis=0, draw_axis=1)
+                figures[varies, 1] = array_stats.ess(draws, chain_axis=0, draw_axis=1)
         names = ["log joint", *(f"share of topic {topic}" for topic in range(self.model.topic_count))]
         return pd.DataFrame({"quantity": names, "r_hat": figures[:, 0], "ess": figures[:, 1]})
 

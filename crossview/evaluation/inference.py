@@ -75,8 +75,8 @@ def infer(
 def _output_paths(output: Path, sources: list[Source], overwrite: bool) -> list[Path]:
     if output.suffix.lower() != ".csv":
         raise InputError(f"The output is a CSV file, so its name must end in .csv; {output} does not.")
-    if file := next(filter(Path.is_file, output.parents), None):
-        raise InputError(f"{file} is a file, not a folder.")
+    for parent in filter(Path.is_file, output.parents):
+        raise InputError(f"{parent} is a file, not a folder.")
     paths = [output.with_stem(output.stem + ending) for ending in _HEADERS]
     for path, header in zip(paths, _HEADERS.values(), strict=True):
         if path.exists() and any(source.path and path.samefile(source.path) for source in sources):

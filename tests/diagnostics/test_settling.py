@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from crossview.diagnostics import convergence, to_arviz
-from crossview.diagnostics.export import import_arviz
 
 ORDERS = [(0, 1, 2, 3), (2, 0, 3, 1)]
 
@@ -60,11 +59,13 @@ def test_a_very_short_run_is_never_called_converged(true_model, sweeps):
 
 
 def test_arviz_reads_the_export_and_agrees_with_the_table(true_model):
+    import arviz
+
     model = true_model(orders=ORDERS)
     exported, table = to_arviz(model), convergence(model).table
     assert exported["draw"].to_numpy().tolist() == list(range(510, 1001, 10))
     assert to_arviz(model, warmup=True).sizes == {"chain": 2, "draw": 100, "topic": 4}
-    summary = import_arviz().summary(exported, round_to="none")
+    summary = arviz.summary(exported, round_to="none")
     assert summary["mean"].to_numpy()[1:] == pytest.approx([0.4, 0.3, 0.2, 0.1], abs=0.002)
     assert summary["r_hat"].to_numpy() == pytest.approx(table["r_hat"].to_numpy())
     assert summary["ess_bulk"].to_numpy() == pytest.approx(table["ess"].to_numpy())
