@@ -142,6 +142,13 @@ def test_xml_entities(refusal, entities):
     assert "XML entities" in refusal("prepare", "en=a.csv", "es=a.csv", "--dictionary", "a.tei", "-o", "out")
 
 
+def test_a_dictd_dictionary_larger_than_memory(refusal):
+    Path("a.index").touch()
+    with Path("a.dict").open("wb") as file:
+        file.truncate(4096 * MIB)
+    assert "1,073,741,824 bytes" in refusal("prepare", "en=a.csv", "es=a.csv", "--dictionary", "a.dict", "-o", "out")
+
+
 def compress_arrays(path):
     np.savez_compressed(path, **load_arrays(path))
 

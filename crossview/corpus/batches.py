@@ -23,6 +23,8 @@ from crossview.tagging import TaggedBatch, Tagger, tag_batch
 _BATCH_CHARACTERS = {"builtin": 1_000_000, "spacy": 200_000}
 # With fewer batches, starting a process and loading the tagger in it costs more than it saves.
 _BATCHES_FOR_EACH_PROCESS = 3
+# Raise this when the taggers' code gives other tokens, so that stored tags are not used again.
+_RULES_REVISION = 2
 
 Words = list[tuple[str, str]]
 
@@ -86,7 +88,7 @@ def _tag(job: tuple[Tagger, str, list[str]]) -> TaggedBatch:
 
 
 def tagger_identity(tagger: Tagger) -> str:
-    return json.dumps([version("crossview"), tagger.description], sort_keys=True)
+    return json.dumps([version("crossview"), _RULES_REVISION, tagger.description], sort_keys=True)
 
 
 def _fingerprint(tagger: Tagger, language: str, texts: list[str]) -> str:

@@ -1,5 +1,6 @@
 """What `prepare` writes and says about a corpus."""
 
+import textwrap
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -31,11 +32,12 @@ def write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
     reasons = corpus.dropped["reason"].value_counts().to_dict()
     sizes = words[words["modelled"]].groupby(["language", "kind"], sort=False, as_index=False).size()
     log.info(
-        "Prepared %s of %s documents in %d %s, with a vocabulary of %s words.",
+        "Prepared %s of %s documents in %d %s (%s), with a vocabulary of %s words.",
         f"{kept.sum():,}",
         f"{kept.sum() + len(corpus.dropped):,}",
         len(read),
         "community" if len(read) == 1 else "communities",
+        textwrap.shorten(", ".join(communities["name"]), 100, placeholder=" …"),
         f"{sizes['size'].sum():,}",
     )
     local = words[words["left_out"] == LOCAL_NAME].nlargest(5, "tokens")["word"]

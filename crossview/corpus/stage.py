@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from crossview.corpus.build import build_corpus, find_clusters
 from crossview.corpus.inputs import identify, read_stop_words
-from crossview.corpus.inputs import refuse_other_inputs as refuse_other_inputs
 from crossview.corpus.intake import Intake
 from crossview.corpus.outputs import write_outputs
 from crossview.corpus.prepared import Corpus

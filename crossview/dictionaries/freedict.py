@@ -82,10 +82,12 @@ def read_dictd(path: Path) -> Entries:
     body = next(filter(Path.is_file, (name.with_suffix(suffix) for suffix in (".dict.dz", ".dict"))), None)
     if body is None or not index.is_file():
         raise InputError(f"{path} is half of a dictd dictionary. Keep its .index and .dict.dz files in one folder.")
+    content = bytearray()
     with open_bytes(body) as stream:
-        content = stream.read(MAX_DICTD_BYTES + 1)
-    if len(content) > MAX_DICTD_BYTES:
-        raise InputError(f"{body} has over {MAX_DICTD_BYTES:,} bytes, which is the limit.")
+        while block := stream.read(1 << 20):
+            content += block
+            if len(content) > MAX_DICTD_BYTES:
+                raise InputError(f"{body} has over {MAX_DICTD_BYTES:,} bytes, which is the limit.")
     entries = Entries(str(path))
     try:
         rows = (line.rstrip().split("\t")[:3] for line in read_lines(index) if line.strip())

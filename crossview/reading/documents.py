@@ -141,7 +141,8 @@ def _as_text(source: Source, identifier: str, value: object) -> str:
     if isinstance(value, list | tuple | np.ndarray) and all(isinstance(part, str) for part in value):
         return "\n".join(value)
     if isinstance(value, list | tuple | np.ndarray | dict | bytes):
-        raise InputError(f"{source.label}: the text of document {identifier} is a {type(value).__name__}, not text.")
+        advice = ' From pandas, save JSON with orient="records".' if isinstance(value, dict) else ""
+        raise InputError(f"{source.label}: the text of document {identifier} is a {type(value).__name__}.{advice}")
     return to_label(value)
 
 

@@ -15,15 +15,14 @@ _SPECIAL = re.compile(f"[\u0300\u0301{''.join(spelling[-1] for spelling in _SAME
 
 
 def normalise_word(word: str) -> str:
-    """Lower case and composed accents, without Cyrillic stress marks or invisible breaks, and with е for ё.
+    """Lower case and composed accents, without ligatures, Cyrillic stress marks or invisible breaks; е for ё.
 
     >>> normalise_word("Ёлка"), normalise_word("сторона\u0301"), normalise_word("An\u0303o")
     ('елка', 'сторона', 'año')
     """
-    word = word.lower()
     if word.isascii():
-        return word
-    word = unicodedata.normalize("NFC", word)
+        return word.lower()
+    word = unicodedata.normalize("NFC", unicodedata.normalize("NFKC", word).lower())
     if not _SPECIAL.search(word):
         return word
     for spelling, plain in _SAME.items():

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossview.tagging.auxiliaries import AUXILIARIES
+from crossview.tagging.markup import MARKUP, without_markup
 
 # Lengths are stored in a byte, and nothing this long is a word.
 LONGEST_WORD = 100
@@ -57,7 +58,7 @@ def tag_in_pieces(
     index: dict[tuple[str, str], int] = {}
     columns = [np.empty((4, 0), np.int32)]
     for pieces in _group_pieces(texts, at_once):
-        found = engine([texts[text][start:end] for text, start, end in pieces])
+        found = _tag_plain(engine, [texts[text][start:end] for text, start, end in pieces])
         number = np.full(len(found.words), -1)
         fits = found.length <= LONGEST_WORD
         used = np.flatnonzero(np.bincount(found.word[fits]))
@@ -73,6 +74,19 @@ def tag_in_pieces(
     return TaggedBatch(
         in_order, rank[word], offset.copy(), length.astype(np.uint8), np.bincount(text, minlength=len(texts))
     )
+
+
+def _tag_plain(engine: Engine, texts: list[str]) -> TaggedText:
+    """Tag the texts without their markup, and give the tokens' places in the texts as they are."""
+    plain = {number: without_markup(text) for number, text in enumerate(texts) if MARKUP.search(text)}
+    found = engine([plain[number].text if number in plain else text for number, text in enumerate(texts)])
+    bounds = np.searchsorted(found.text, np.arange(len(texts) + 1))
+    for number, rewritten in plain.items():
+        # The builtin tagger also reports the breaks between texts.
+        tokens = np.arange(bounds[number], bounds[number + 1])
+        tokens = tokens[(found.offset[tokens] >= 0) & (found.offset[tokens] < len(rewritten.text))]
+        found.offset[tokens], found.length[tokens] = rewritten.places(found.offset[tokens], found.length[tokens])
+    return found
 
 
 def _settle_words(

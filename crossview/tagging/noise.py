@@ -1,16 +1,14 @@
 """Stretches of raw text that are not words, for both taggers."""
 
-import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from crossview.reading import normalise_word
+from crossview.tagging.markup import Rewritten, rewrite
 
 # Repeats are bounded so that a long run without spaces still takes linear time.
 LINK = r"(?i:https?:/|www\.)\S*|(?:[\w-]{1,40}\.){1,4}(?:(?:com|org|net|gov|edu)\b(?:/\S*)?|[a-z]{2}/\S+)"
 STAMP = r"\p{L}{1,40}:\d\d?/\d\d?/\d{2,4}|\d\d?:\d\dh(?!\p{Ll})"  # Actualizado:27/03/2015 10:34hEl
-MARKUP = r"&(?:[a-z]{2,6}|#\d{2,6});|</?[a-z]{1,6}/?>|\bRT\b"
-IGNORED = f"{LINK}|{STAMP}|{MARKUP}"
+IGNORED = rf"{LINK}|{STAMP}|</?[a-z]{{1,6}}/?>|\bRT\b"
 
 CONTRACTION = r"(?i:s|t|d|m|re|ve|ll)\b"
 HANDLE = r"[\w.+-]{0,40}@\w+(?:\.\w+){0,4}"
@@ -30,22 +28,9 @@ _REPAIRS = regex.compile(
 )
 
 
-def clean_text(text: str) -> tuple[str, NDArray[np.int64], NDArray[np.int64]]:
-    """Remove noise and compose accents, for a tagger that has its own tokeniser.
-
-    Returns:
-        The clean text, and for each of its characters where it starts and ends in `text`.
-    """
-    pieces, starts, ends = [], [], []
-    done = 0
-    for match in [*_REPAIRS.finditer(text), None]:
-        start, end = match.span() if match else (len(text), len(text))
-        repair = _repair(match) if match else ""
-        pieces += [text[done:start], repair]
-        starts += [np.arange(done, start), np.full(len(repair), start)]
-        ends += [np.arange(done, start) + 1, np.full(len(repair), end)]
-        done = end
-    return "".join(pieces), np.concatenate(starts), np.concatenate(ends)
+def clean_text(text: str) -> Rewritten:
+    """Remove noise and compose accents, for a tagger that has its own tokeniser."""
+    return rewrite(text, _REPAIRS, _repair)
 
 
 def _repair(match: regex.Match[str]) -> str:

@@ -53,13 +53,10 @@ def tag_with_pipeline(pipeline: str, texts: Sequence[str]) -> TaggedText:
     nlp = _load(pipeline)
     cleaned = [clean_text(text) for text in texts]
     keys, places = [], []
-    for number, (doc, (_, starts, ends)) in enumerate(
-        zip(nlp.pipe(text for text, _, _ in cleaned), cleaned, strict=True)
-    ):
+    for number, (doc, clean) in enumerate(zip(nlp.pipe(each.text for each in cleaned), cleaned, strict=True)):
         table = doc.to_array(["LEMMA", "ORTH", "POS", "IDX", "LENGTH"]).reshape(-1, 5)
-        first, length = table[:, 3:].astype(np.int64).T
         keys.append(table[:, :3])
-        places.append([np.full(len(doc), number), starts[first], ends[first + length - 1] - starts[first]])
+        places.append([np.full(len(doc), number), *clean.places(*table[:, 3:].astype(np.int64).T)])
     distinct, word = np.unique(np.concatenate(keys), axis=0, return_inverse=True)
     strings = nlp.vocab.strings
     words = [_word(strings[lemma], strings[form], strings[pos], nlp.lang) for lemma, form, pos in distinct.tolist()]

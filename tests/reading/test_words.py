@@ -21,6 +21,8 @@ from crossview.reading.languages import language_code
         ("CEO-директор", "ceo-директор"),
         ("l’eau", "l'eau"),
         ("go\xadbierno", "gobierno"),
+        ("Oﬃce", "office"),
+        ("𝐁𝐚𝐧𝐤", "bank"),
         ("İstanbul", "istanbul"),
         ("हिन्दी", "हिन्दी"),
     ],

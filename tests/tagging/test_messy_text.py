@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossview.tagging import tag_batch
+from crossview.tagging import choose_tagger, tag_batch
 from crossview.tagging import tagger as tagger_module
 from crossview.tagging.noise import clean_text
 
@@ -21,6 +21,14 @@ from crossview.tagging.noise import clean_text
         ("en", "The gov\u00adern\u00adment\u00a0won\tthe\r\nvote.", "government win vote"),
         ("es", "MadridActualizado:27/03/2015 10:34hEl paro bajó en marzo.", "paro bajar marzo"),
         ("es", "Llegó a la ciudadEl niño y la niña o el año.", "llegar ciudad niño niña año"),
+        ("en", '<p class="story">The <a href="/x" target="_blank">prices</a> rose.<br /></P>', "price rise"),
+        ("en", "<style>p {color: red}</style>They don&#39;t like&nbsp;the bank&amp;#x27;s plan.", "like bank plan"),
+        (
+            "en",
+            "The govern-\nment paid the ﬁnancial oﬃce.\\nThe prices rose.",
+            "government pay financial office price rise",
+        ),
+        ("en", "The rate is <a cost and the price> a tax.", "rate cost price tax"),
         ("es", "¿Quieres comprarlo? 50 % 🙂", "querer comprar"),
     ],
 )
@@ -33,6 +41,22 @@ def test_decomposed_accents_keep_their_places(tagged, either):
     composed, decomposed = (tagged("es", unicodedata.normalize(form, text), either) for form in ("NFC", "NFD"))
     assert [spelling for spelling, _, _ in composed] == ["año", "pasado", "habló", "economía", "española", "café"]
     assert decomposed == [(unicodedata.normalize("NFD", spelling), *word) for spelling, *word in composed]
+
+
+def test_words_keep_their_places_among_markup(tagged, either):
+    found = tagged("es", "<p>La econom&iacute;a del <b>go-\nbierno</b> subió</p>", either)
+    assert [each[:2] for each in found] == [
+        ("econom&iacute;a", "economía"),
+        ("go-\nbierno", "gobierno"),
+        ("subió", "subir"),
+    ]
+
+
+@given(st.lists(st.lists(st.sampled_from(["<p>", "</b>", "&amp;", "&#1;", "\\n", " ", "."])).map("".join), max_size=4))
+def test_markup_in_one_text_does_not_move_the_words_of_the_next(texts):
+    texts = [f"{text} banks fell{text}" if number % 2 else text for number, text in enumerate(texts)]
+    batch = tag_batch(choose_tagger("builtin", ["en"]), "en", texts)
+    assert batch.offset_of_token.tolist() == [text.index(word) for text in texts[1::2] for word in ("banks", "fell")]
 
 
 def test_texts_that_lose_all_their_words(either):
