@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from crossview.storage.files import StrPath, atomic_file, refusing_damage
@@ -31,18 +32,26 @@ def write_csv(table: pd.DataFrame | Iterable[pd.DataFrame], path: StrPath) -> No
         file.write(codecs.BOM_UTF8)
         for number, frame in enumerate([table] if isinstance(table, pd.DataFrame) else table):
             if number == 0:
-                file.write((",".join(_cells(pd.Series(frame.columns.map(str)))) + "\n").encode("utf-8"))
+                file.write(_lines([pd.Series([str(name)]) for name in frame.columns]))
             for start in range(0, len(frame), _ROWS_AT_ONCE):
-                columns = [_cells(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
-                file.write("".join(",".join(row) + "\n" for row in zip(*columns, strict=True)).encode("utf-8"))
+                file.write(_lines([column for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]))
 
 
-def _cells(column: pd.Series) -> list[str]:
+def _lines(columns: list[pd.Series]) -> bytes:
+    # Arrow's own CSV writer drops the .0 of floats, which would then come back as integers.
+    rows = pc.binary_join_element_wise(*map(_cells, columns), ",", null_handling="replace")
+    return "\n".join([*(rows.to_pylist() if columns else [""]), ""]).encode("utf-8")
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype.kind in "iuf":
+        numbers = pa.array(column).cast(pa.string())
+        return pc.replace_substring_regex(numbers, r"^-?\d+$", r"\0.0") if column.dtype.kind == "f" else numbers
     cells = column.astype(str).astype("string[pyarrow]")
     if pd.api.types.infer_dtype(column) not in ("integer", "floating", "mixed-integer-float", "boolean"):
         cells = cells.mask(cells.str.match(_FORMULA, na=False), "'" + cells)
         cells = '"' + cells.str.replace('"', '""') + '"'
-    return cells.mask(column.isna(), "").tolist()
+    return pa.array(cells.mask(column.isna())).cast(pa.string())
 
 
 def read_csv(path: StrPath) -> pd.DataFrame:
