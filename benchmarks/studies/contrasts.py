@@ -1,9 +1,10 @@
 """False findings and power of the contrast tests on real text. Every split is trained afresh.
 
     python benchmarks/studies/contrasts.py splits RUN en [--share 0.2] [--test paper]
-    python benchmarks/studies/contrasts.py power RUN [--subjects topics] [--even]
+    python benchmarks/studies/contrasts.py power RUN [--subjects others|topics] [--even] [--tokens 100]
 
-RUN is a prepared run; for `power`, one of English news with the community `en`. Each study prints a Markdown table.
+RUN is a prepared run; for `power` on subjects chosen by their nouns, one of English news with the community `en`.
+Each study prints a Markdown table.
 """
 
 import argparse
@@ -27,6 +28,17 @@ SUBJECTS = {
     "health": "patient doctor hospital disease cancer treatment",
     "sport": "match player team coach championship league tournament",
     "arts": "film movie actor music song album artist",
+}
+# These played no part in designing the test.
+OTHER_SUBJECTS = {
+    "schools": "school student teacher university education college",
+    "migration": "refugee migrant immigrant immigration asylum visa border",
+    "energy": "oil gas energy climate emission coal pipeline",
+    "technology": "technology internet computer software app phone user device",
+    "spying": "intelligence spy hacker surveillance leak hacking agent",
+    "diplomacy": "sanction ambassador diplomat treaty summit negotiation",
+    "family": "mother father daughter son parent baby wife husband",
+    "budget": "tax budget spending insurance lawmaker legislation",
 }
 COMMON_VERBS = 100
 
@@ -93,19 +105,19 @@ def false_findings(words, check):
     } | {f"{name} < 0.05": f"{share:.1%}" for name, share in check.small_p_shares().items()}
 
 
-def subject_tokens(corpus, rng, reference):
-    """For each subject, the document of each token that marks it: by `SUBJECTS`, or by another model's topics."""
+def subject_tokens(corpus, rng, subjects):
+    """For each subject, the document of each token that marks it: by lists of nouns, or by a chain's topics."""
     words, (document, word) = corpus.tagged.words, tokens_of(corpus)
-    if reference is not None:
-        main_topic = reference.mixtures.argmax(axis=1)[document]
+    if not isinstance(subjects, dict):
+        main_topic = subjects.mixtures.argmax(axis=1)[document]
         topics = rng.choice(np.unique(main_topic), len(SUBJECTS), replace=False)
-        return [document[(main_topic == topic) & (reference.topic_of_token == topic)] for topic in topics]
-    nouns = (words["word"].isin(subject.split()) & (words["kind"] == "topic") for subject in SUBJECTS.values())
+        return [document[(main_topic == topic) & (subjects.topic_of_token == topic)] for topic in topics]
+    nouns = (words["word"].isin(subject.split()) & (words["kind"] == "topic") for subject in subjects.values())
     marked = [document[chosen.to_numpy()[word]] for chosen in nouns]
     return [documents[np.bincount(documents)[documents] >= 3] for documents in marked]
 
 
-def plant(corpus, rng, kind, tokens, planted, reference, even):
+def plant(corpus, rng, kind, tokens, planted, subjects, even):
     """Plant one contrast for each subject, each on a side of its own, and describe it in `planted`.
 
     `common`: extra tokens of a common verb, within the subject. `one topic`: a new word used only there, a
@@ -120,7 +132,7 @@ def plant(corpus, rng, kind, tokens, planted, reference, even):
     chosen = rng.choice(common if kind == "common" else rare, len(SUBJECTS), replace=False)
     keep = ~np.isin(word, chosen) | (kind == "common")
     documents, rows = [document[keep]], [word[keep]]
-    for row, subject in zip(chosen, subject_tokens(corpus, rng, reference), strict=True):
+    for row, subject in zip(chosen, subject_tokens(corpus, rng, subjects), strict=True):
         beside = document if kind == "one side" else subject
         beside = np.unique(beside) if even else beside
         side, sides = rng.integers(2), corpus.tagged.community_of_document[beside]
@@ -132,11 +144,11 @@ def plant(corpus, rng, kind, tokens, planted, reference, even):
     return with_tokens(corpus, np.concatenate(documents), np.concatenate(rows))
 
 
-def recovered(corpus, options, split, kind, tokens, reference):
+def recovered(corpus, options, split, kind, tokens, subjects):
     """A row for each contrast planted in one split."""
     planted = []
     model = trained_split(
-        corpus, options, split, lambda halves, rng: plant(halves, rng, kind, tokens, planted, reference, options.even)
+        corpus, options, split, lambda halves, rng: plant(halves, rng, kind, tokens, planted, subjects, options.even)
     )
     findings, mixtures = find_contrasts(model).findings, model.reported.mixtures
     row_of_finding = findings["word_rows"].astype(int)
@@ -160,12 +172,12 @@ def recovered(corpus, options, split, kind, tokens, reference):
 def study_power(corpus, options):
     designs = [("common", tokens) for tokens in (100, 100, 20, 40, 60, 80, 150, 200)]
     designs += [("one topic", 100), ("one side", 100)]
-    reference = None
+    if options.tokens:
+        designs = [("common", options.tokens)] * 2
+    subjects = OTHER_SUBJECTS if options.subjects == "others" else SUBJECTS
     if options.subjects == "topics":
-        reference = trained_split(corpus, options, 1000, lambda halves, rng: halves).reported
-    if options.subjects == "topics" or options.even:
-        designs = designs[:2]
-    jobs = [(*design, reference) for design in designs for _ in range(options.splits)]
+        subjects = trained_split(corpus, options, 1000, lambda halves, rng: halves).reported
+    jobs = [(*design, subjects) for design in designs for _ in range(options.splits)]
     rows = pd.DataFrame(row for split, job in enumerate(jobs) for row in recovered(corpus, options, split, *job))
     groups = rows.groupby(["word", "tokens"])
     shares = groups[["found", "under the subject", "as a topic finding"]].mean().map("{:.0%}".format)
@@ -180,8 +192,9 @@ def main():
     parser.add_argument("community", nargs="?", default="en")
     parser.add_argument("--splits", type=int, help="by default 20; for power, 4 for each design")
     parser.add_argument("--share", type=float, default=0.5)
-    parser.add_argument("--subjects", choices=["nouns", "topics"], default="nouns")
+    parser.add_argument("--subjects", choices=["nouns", "others", "topics"], default="nouns")
     parser.add_argument("--even", action="store_true", help="give each of a subject's documents the same chance")
+    parser.add_argument("--tokens", type=int, help="plant only this many tokens of common verbs, in twice the splits")
     parser.add_argument("--test", default="documents")
     parser.add_argument("--topics", type=int, default=30)
     parser.add_argument("--sweeps", type=int, default=100)

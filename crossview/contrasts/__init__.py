@@ -1,8 +1,8 @@
-"""Where communities talk about a shared topic differently. docs/contrasts.md explains the tests."""
+"""Where communities talk about a shared topic differently. docs/contrasts.md explains the tests.
 
-from crossview.contrasts.analysis import find_contrasts
-from crossview.contrasts.random_splits import Check, check
-from crossview.contrasts.result import Contrasts
-from crossview.contrasts.stage import contrasts, load_contrasts
+Names load on first use, so opening stored contrasts needs no numba.
+"""
 
-__all__ = ["Check", "Contrasts", "check", "contrasts", "find_contrasts", "load_contrasts"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

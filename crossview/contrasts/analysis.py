@@ -1,32 +1,29 @@
 """The whole analysis of a trained model."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
+from crossview.contrasts.agreement import agrees
+from crossview.contrasts.by_tokens import paired_terms
 from crossview.contrasts.communities import Sample, read_samples
 from crossview.contrasts.comparison import Comparison
 from crossview.contrasts.findings import benjamini_hochberg, classify, in_reading_order, withdraw_contradictions
 from crossview.contrasts.groups import Groups, compare_groups, group_terms, read_groups
 from crossview.contrasts.methods import describe_methods
-from crossview.contrasts.mixtures import topic_word_likelihood, topic_word_mixtures
-from crossview.contrasts.paper_test import paired_terms
+from crossview.contrasts.mixtures import topic_word_mixtures
+from crossview.contrasts.pairs import Pair, choose_pairs
 from crossview.contrasts.regression import Regression
 from crossview.contrasts.result import CONTRAST_COLUMNS, FINDING_LEVEL, NO_COUNTERPART_COLUMNS, Contrasts, check_test
 from crossview.contrasts.terms import MIN_TOKENS, Terms, has_counterpart, translation_matrix, word_terms
-from crossview.corpus.prepared import Corpus
-from crossview.errors import InputError
 from crossview.parallel import Workers
 from crossview.progress import log, progress_bar
 from crossview.training.model import Chain, Model
-
-MAX_PAIRS = 2000
-Pair = tuple[int, int]
 
 
 def find_contrasts(
@@ -53,7 +50,7 @@ def find_contrasts(
     """
     check_test(test)
     cores = Workers(threads).cores
-    corpus, words = model.corpus, model.corpus.tagged.words.astype(object)
+    corpus, words = model.corpus, model.corpus.tagged.words
     chosen = choose_pairs(corpus, pairs)
     listed = None if groups is None else read_groups(groups, corpus)
     samples = read_samples(corpus, {community for pair in chosen for community in pair})
@@ -68,28 +65,7 @@ def find_contrasts(
 
     terms = {pair: terms_of(pair) for pair in chosen}
 
-    def comparisons(chain: Chain) -> Iterator[Comparison]:
-        likelihood = topic_word_likelihood(model, chain, cores)
-        mixtures = [topic_word_mixtures(model, likelihood, sample.documents, pool) for sample in samples.values()]
-        sides = dict(zip(samples, pool.map(Regression, samples.values(), mixtures), strict=True))
-        for first, second in chosen:
-            yield Comparison(chain, (sides[first], sides[second]), words, terms[first, second][0], test)
-            advance(1)
-
-    with (
-        threadpool_limits(1),
-        ThreadPoolExecutor(cores) as pool,
-        progress_bar("Testing contrasts", len(model.chains) * len(chosen)) as advance,
-    ):
-        tables, one_sided = _test_reported(comparisons(model.reported), terms.values(), pool)
-        for chain, topic_in_chain in zip(model.chains[1:], _matching_topics(model), strict=True):
-            for pair, (comparison, families) in enumerate(zip(comparisons(chain), terms.values(), strict=True)):
-                for table, family in zip(tables, families, strict=True):
-                    rows = table[table["pair"] == pair]
-                    agrees = _agrees(rows, topic_in_chain, comparison.cells(family, pool))
-                    table.loc[rows.index, "chains_agreeing"] += agrees.astype(int)
-
-    table, group_table = tables
+    (table, group_table), one_sided, mixtures = _test_chains(model, samples, terms, test, cores)
     if test == "documents":
         table = withdraw_contradictions(table, translation_matrix(corpus))
     if table.empty:
@@ -112,45 +88,50 @@ def find_contrasts(
         no_counterpart=_no_counterpart(model, [samples[community] for community in sorted(translated)], testable),
         one_sided_topics=one_sided,
         summary=summary | {"methods": describe_methods(summary, bool(translated))},
+        mixtures=mixtures if test == "documents" else None,
     )
 
 
-def choose_pairs(corpus: Corpus, pairs: Iterable[Sequence[str]] | None) -> list[Pair]:
-    """The named pairs of communities as numbers, or else all pairs."""
-    names = [community.name for community in corpus.tagged.communities]
-    if len(names) < 2:
-        raise InputError("Contrasts need two communities. Give two sources, or divide one with --by COLUMN.")
-    named = [_split(pair, names) if isinstance(pair, str) else tuple(pair) for pair in pairs or ()]
-    for pair in named:
-        if len(pair) != 2 or pair[0] == pair[1] or not set(pair) <= set(names):
-            raise InputError(f"Cannot compare {','.join(map(str, pair))}: a pair is A,B, two of {', '.join(names)}.")
-    numbered = {tuple(sorted(map(names.index, pair))) for pair in named or combinations(names, 2)}
-    if len(numbered) > MAX_PAIRS:
-        raise InputError(f"{len(numbered):,} pairs of communities are over the limit of {MAX_PAIRS:,}. Use --pair.")
-    return sorted((first, second) for first, second in numbered)
+def _test_chains(
+    model: Model, samples: Mapping[int, Sample], terms: Mapping[Pair, list[Terms]], test: str, cores: int
+) -> tuple[list[pd.DataFrame], pd.DataFrame, csr_array]:
+    """The reported chain's tables of words and of groups, its topics that were not compared, and its mixtures."""
+    names = model.corpus.tagged.words[["word", "pos"]].to_numpy(object)
+    perspective = (model.corpus.tagged.words["kind"] == "perspective").to_numpy()
+    bar = progress_bar("Testing contrasts", len(model.chains) * len(terms))
+    with threadpool_limits(1), ThreadPoolExecutor(cores) as pool, bar as advance:
 
+        def comparisons(chain: Chain, mixtures: csr_array) -> Iterator[tuple[Comparison, list[Terms]]]:
+            fitted = pool.map(lambda sample: Regression(sample, mixtures[sample.documents]), samples.values())
+            sides = dict(zip(samples, fitted, strict=True))
+            for (first, second), families in terms.items():
+                yield Comparison(chain, (sides[first], sides[second]), perspective, families[0], test), families
+                advance(1)
 
-def _split(pair: str, names: list[str]) -> tuple[str, ...]:
-    """The two names in `A,B`, which may hold commas themselves."""
-    cuts = [(pair[:at].strip(), pair[at + 1 :].strip()) for at, character in enumerate(pair) if character == ","]
-    return next((cut for cut in cuts if set(cut) <= set(names)), (pair,))
+        reported = topic_word_mixtures(model, model.reported, cores)
+        tables, one_sided = _test_reported(comparisons(model.reported, reported), names, test, pool)
+        for chain, topic_in_chain in zip(model.chains[1:], _matching_topics(model), strict=True):
+            for pair, (comparison, families) in enumerate(comparisons(chain, topic_word_mixtures(model, chain, cores))):
+                for table, family in zip(tables, families, strict=True):
+                    rows = table[table["pair"] == pair]
+                    agreeing = agrees(rows, comparison.cells(family, pool), topic_in_chain)
+                    table.loc[rows.index, "chains_agreeing"] += agreeing.astype(int)
+    return tables, one_sided, reported
 
 
 def _test_reported(
-    comparisons: Iterable[Comparison], terms: Iterable[list[Terms]], pool: Executor
+    comparisons: Iterable[tuple[Comparison, list[Terms]]], names: NDArray, test: str, pool: Executor
 ) -> tuple[list[pd.DataFrame], pd.DataFrame]:
     """The corrected tables of words and of groups, and the topics that were not compared."""
     rows, one_sided = [], []
-    for pair, (comparison, families) in enumerate(zip(comparisons, terms, strict=True)):
-        rows.append([comparison.rows(family, pool).assign(pair=pair) for family in families])
+    for pair, (comparison, families) in enumerate(comparisons):
+        rows.append([comparison.rows(family, names, pool).assign(pair=pair) for family in families])
         one_sided.append(comparison.one_sided_topics())
     tables = []
-    for parts in zip(*rows, strict=True):
-        table = _stack(parts)
-        if comparison.test == "paper":
-            table = table.assign(
-                kind="topic", listed=True, p=table["p_rate"], q=benjamini_hochberg(table["p_rate"].to_numpy())
-            )
+    for table in map(_stack, zip(*rows, strict=True)):
+        if test == "paper":
+            p = table["p_topic"].to_numpy()
+            table = table.assign(kind="topic", listed=True, p=p, q=benjamini_hochberg(p))
         else:
             table = classify(table)
         tables.append(table.assign(chains_agreeing=(table["p"] <= FINDING_LEVEL).astype(int)))
@@ -170,21 +151,6 @@ def _matching_topics(model: Model) -> list[NDArray[np.int64]]:
     return list(align_topics(model))[1:]
 
 
-def _agrees(rows: pd.DataFrame, topic_in_chain: NDArray[np.int64], cells: pd.DataFrame) -> NDArray[np.bool_]:
-    """Whether another chain's cells pass each row's tests, uncorrected and in the row's direction."""
-    # A corpus-wide test has no topic to match.
-    wanted = pd.DataFrame({"term": rows["term"], "topic": topic_in_chain[rows["topic"].to_numpy(int)]})
-    wanted["topic"] = wanted["topic"].where(rows["scope"] == "topic", -1)
-    cells = cells.assign(topic=cells["topic"].where(cells["scope"] == "topic", -1))
-    other = wanted.merge(cells, how="left", on=["term", "topic"])
-    sign = 1 - 2 * rows["side"].to_numpy()
-    rate, interaction = (
-        ((sign * other[f"z_{test}"] > 0) & (other[f"p_{test}"] <= FINDING_LEVEL)).to_numpy()
-        for test in ("rate", "interaction")
-    )
-    return rate & (interaction | ((rows["kind"] == "overall") | (rows["test"] == "paper")).to_numpy())
-
-
 def _no_counterpart(model: Model, samples: list[Sample], testable: NDArray[np.bool_]) -> pd.DataFrame:
     """The communities' words that have no translation in the other language's text, under their main topics."""
     words = model.corpus.tagged.words
@@ -201,7 +167,7 @@ def _no_counterpart(model: Model, samples: list[Sample], testable: NDArray[np.bo
             "word": words["word"].to_numpy()[rows],
             "pos": words["pos"].to_numpy()[rows],
             "count": sample.word_totals[rows].astype(int),
-            "topic_share": tokens.max(axis=1) / tokens.sum(axis=1),
+            "topic_share": tokens.max(axis=1) / np.maximum(tokens.sum(axis=1), 1e-30),
             "word_rows": rows.astype(str),
         }
         parts.append(pd.DataFrame(columns))

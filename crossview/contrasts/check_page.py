@@ -11,7 +11,13 @@ from crossview.training.settings import TrainSettings
 if TYPE_CHECKING:
     from crossview.contrasts.random_splits import Check
 
-_TITLES = {"p_rate": "Rate test", "p_interaction": "Interaction test", "p": "The paper's test"}
+_TITLES = {
+    "p_rate": "Rate",
+    "p_interaction": "Interaction",
+    "p_around_rate": "Rate, around",
+    "p_around_interaction": "Interaction, around",
+    "p": "The paper's test",
+}
 _FINDINGS_SHOWN = 30
 
 
@@ -39,7 +45,7 @@ def check_page(check: "Check", settings: TrainSettings) -> str:
 def _histograms(check: "Check") -> Figure:
     bins = check.histogram
     tests = [name for name in _TITLES if name in bins]
-    figure = Figure(figsize=(8, 3))
+    figure = Figure(figsize=(9, 3))
     for name, axes in zip(tests, figure.subplots(1, len(tests), sharey=True, squeeze=False)[0], strict=True):
         shares, width = bins[name] / max(bins[name].sum(), 1), 1 / len(bins)
         colours = [COLOURS[1], *[COLOURS[0]] * (len(bins) - 1)]

@@ -13,43 +13,93 @@ Floats = NDArray[np.float64]
 # A test's weight in the correction grows with the square of its pooled tokens up to this many, since small cells can
 # rarely pass anyway. Corpus-wide tests, which are not what the analysis is for, weigh less.
 FULL_WEIGHT_TOKENS, CORPUS_WIDE_WEIGHT = 100, 0.25
+# A cell's own tests have this part of its weight, and those of the text around its topic have the rest.
+OWN_WEIGHT = 0.2
+# A word is bound to a topic that has this part of its tokens.
+BOUND_SHARE = 0.5
+_SMALLEST_P = 1e-290
 
 
-def benjamini_hochberg(p: Floats, family: Floats | None = None) -> Floats:
-    """The lowest false-discovery rate at which the procedure, run on `family` (by default `p`), would pass each p."""
-    ranked = np.sort(p if family is None else family)
-    passing = np.minimum.accumulate((ranked * len(ranked) / np.arange(1, len(ranked) + 1))[::-1])[::-1]
-    rank = np.searchsorted(ranked, p, side="right")
-    return np.minimum(np.minimum(p * len(ranked) / np.maximum(rank, 1), np.append(passing, 1)[rank]), 1)
+def benjamini_hochberg(p: Floats) -> Floats:
+    """The lowest false-discovery rate at which the procedure would pass each p. A weighted p may be over 1."""
+    order = np.argsort(p, kind="stable")[::-1]
+    q = np.empty(len(p))
+    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+    return np.minimum(q, 1)
+
+
+def with_p_values(cells: pd.DataFrame) -> pd.DataFrame:
+    """Add what a finding of each kind would rest on to cells that are turned towards the side that uses a word more.
+
+    `p_overall` and `p_topic` take in the text around the topic, and `p_topic_alone` does not.
+    """
+
+    def p_of(test: str) -> Floats:
+        z = np.fmax(cells[f"z_{test}"], 0) * cells.get(f"support_{test}", 1)
+        return np.maximum(two_sided(z), _SMALLEST_P)
+
+    rate, around = p_of("rate"), p_of("around_rate")
+    # A regression can reach beyond its data, so the counted tokens must bear a significant test out.
+    rate[(cells["log2_low"] <= 0) & (rate <= FINDING_LEVEL)] = 1
+
+    def with_surroundings(own: Floats, other: Floats) -> Floats:
+        """The weighted harmonic mean. The surroundings can strengthen a topic's own difference, but not make one."""
+        both = 1 / (OWN_WEIGHT / own + (1 - OWN_WEIGHT) / other)
+        return np.where((cells["scope"] == "topic") & (rate <= FINDING_LEVEL), both, own)
+
+    alone = np.maximum(rate, p_of("interaction"))
+    return cells.assign(
+        p_overall=with_surroundings(rate, around),
+        p_topic=with_surroundings(alone, np.maximum(around, p_of("around_interaction"))),
+        p_topic_alone=alone,
+    )
 
 
 def classify(cells: pd.DataFrame) -> pd.DataFrame:
-    """Add `kind`, `p` and `q` to the cells of the documents test, turned so that `community` uses the word more."""
+    """Add `kind`, `p`, `q` and `listed` to the cells of the documents test.
+
+    First the words that differ are found; then, among them, those that differ most in one topic. Each gets one row.
+    Neighbouring topics share their surroundings, so any further row must pass on its own tests, among all cells.
+    """
     within = (cells["scope"] == "topic").to_numpy()
     weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS) ** 2 * np.where(within, 1, CORPUS_WIDE_WEIGHT)
-    p_rate, p_interaction = (
-        two_sided(np.fmax(cells[f"z_{test}"], 0) * cells[f"support_{test}"]) for test in ("rate", "interaction")
-    )
-    # A regression can reach beyond its data, so the counted tokens must bear a significant test out.
-    p_rate[(cells["log2_low"] <= 0) & (p_rate <= FINDING_LEVEL)] = 1
-    p_topic, q_topic = np.maximum(p_rate, p_interaction), np.ones(len(cells))
-    q_topic[within] = benjamini_hochberg(p_topic[within] * weight[within].sum() / (weight[within] * within.sum()))
+    word = cells.groupby(["pair", "term"]).ngroup().to_numpy()
+    p_overall, p_topic, p_alone = (cells[f"p_{name}"].to_numpy() for name in ("overall", "topic", "topic_alone"))
+    q_word, strongest = _correct_by_word(p_overall, weight, word)
+    # For a word that is bound to a topic, the figures there say more than the corpus-wide ones.
+    place = cells.groupby(["pair", "term", "topic", "side"]).ngroup().to_numpy()
+    bound = (cells["topic_share"].to_numpy() >= BOUND_SHARE) & (p_overall <= FINDING_LEVEL)
+    strongest |= bound & np.isin(place, place[strongest])
+
+    q_topic = np.ones(len(cells))
+    q_topic[within] = benjamini_hochberg(p_alone[within] / weight[within] * weight[within].sum() / max(within.sum(), 1))
+    differing = np.flatnonzero(within & (q_word <= FINDING_LEVEL))
+    q_particular, leading = _correct_by_word(p_topic[differing], weight[differing], word[differing])
+    best = differing[leading]
+    q_topic[best] = np.minimum(q_topic[best], np.maximum(q_particular[leading], q_word[best]))
     q_topic = np.maximum(q_topic, p_topic)
 
-    # A word is listed once, so the false-discovery rate is over words, each with Bonferroni's bound over its cells.
-    word = cells.groupby(["pair", "term"]).ngroup().to_numpy()
-    bound = p_rate * weight.sum() / (weight * (word.max(initial=0) + 1))
-    q_rate = np.maximum(benjamini_hochberg(bound, pd.Series(bound).groupby(word).min().to_numpy()), p_rate)
-    general = within & (q_topic > FINDING_LEVEL) & (cells["overall_difference"] > 0)
-    passing = np.flatnonzero(general & (q_rate <= FINDING_LEVEL))
-    passing = passing[np.argsort(-cells["count"].to_numpy()[passing], kind="stable")]
-    overall = ~within
-    overall[passing[np.unique(word[passing], return_index=True)[1]]] = True
-    q = np.where(overall, q_rate, q_topic)
+    particular = np.isin(word, word[q_topic <= FINDING_LEVEL])
+    overall = ~within | (strongest & (q_word <= FINDING_LEVEL) & ~particular)
+    p = np.where(overall, p_overall, p_topic)
+    q = np.maximum(np.where(overall, q_word, q_topic), p)
     # A word's corpus-wide test is listed only if it has no finding within a topic.
     listed = (within | ~np.isin(word, word[within & (q <= FINDING_LEVEL)])) & (cells["log2_ratio"] >= 0)
-    kind = np.where(overall, "overall", "topic")
-    return cells.assign(kind=kind, p=np.where(overall, p_rate, p_topic), q=q, listed=listed)
+    return cells.assign(kind=np.where(overall, "overall", "topic"), p=p, q=q, listed=listed)
+
+
+def _correct_by_word(p: Floats, weight: Floats, word: NDArray[np.int64]) -> tuple[Floats, NDArray[np.bool_]]:
+    """For each cell, the q of its word, and whether it is the word's strongest.
+
+    A word's p is the weighted harmonic mean of its cells', in which those that are not significant say nothing.
+    """
+    word = np.unique(word, return_inverse=True)[1]
+    evidence, word_weight = weight / p * (p <= FINDING_LEVEL), np.bincount(word, weight)
+    word_p = word_weight / np.maximum(np.bincount(word, evidence), 1e-30)
+    q = np.maximum(benjamini_hochberg(word_p / word_weight * weight.sum() / max(len(word_p), 1)), np.minimum(word_p, 1))
+    strongest = np.zeros(len(p), bool)
+    strongest[pd.Series(evidence).groupby(word).idxmax().to_numpy(int)] = True
+    return q[word], strongest
 
 
 def withdraw_contradictions(table: pd.DataFrame, translations: csr_array) -> pd.DataFrame:
@@ -73,5 +123,5 @@ def in_reading_order(table: pd.DataFrame) -> pd.DataFrame:
     """The listed rows: `topic` findings, `overall` ones of words bound to their topic, other findings, the rest."""
     table = table[table["listed"]]
     found, overall = table["q"] <= FINDING_LEVEL, table["kind"] == "overall"
-    order = np.lexsort((table["p_rate"], table["p"], overall & (table["topic_share"] < 0.5), overall, ~found))
+    order = np.lexsort((table["p_rate"], table["p"], overall & (table["topic_share"] < BOUND_SHARE), overall, ~found))
     return table.iloc[order].reset_index(drop=True)

@@ -38,7 +38,7 @@ class Design(NamedTuple):
     Attributes:
         unit_influence: (units, topics) sums of `influence` times the document's size.
         unit_leverage: Each unit's part in the estimated rate, laid out as `unit_influence.value` is. They add up to 1.
-        unit_size, unit_overall: Sums of size, and of size times `overall`.
+        unit_size, unit_overall, unit_mixtures: Sums of size, and of size times `overall` and `mixtures`.
     """
 
     mixtures: Rows
@@ -51,6 +51,7 @@ class Design(NamedTuple):
     unit_overall: NDArray[np.float64]
     unit_influence: Rows
     unit_leverage: NDArray[np.float32]
+    unit_mixtures: Rows
 
 
 class Null(NamedTuple):
@@ -59,8 +60,7 @@ class Null(NamedTuple):
     Attributes:
         mean_rate: Each term's rate over all topics.
         excess: The cell's rate under the null, less `mean_rate`.
-        level: The multiple of the corpus-wide rate that the null takes off the cell's rate.
-        scale: Turns a unit's residual into its score, in Poisson standard errors of the test.
+        level, scale: As in `Hypotheses`.
     """
 
     mean_rate: NDArray[np.float64]
@@ -119,7 +119,7 @@ def infer_mixtures(
 
 @njit(cache=True, nogil=True)
 def add_gram(mixtures: Rows, size: NDArray[np.float64], upper: NDArray[np.float64]) -> None:
-    """Add the upper triangle of Σ size θθ'. Each row's columns are sorted."""
+    """Add Σ size θθ' to one side of the diagonal or the other, and to the diagonal."""
     start, topic, share = mixtures
     for document in range(len(size)):
         for i in range(start[document], start[document + 1]):
@@ -147,6 +147,13 @@ def fill_influence(
             moments[0, topic[i]] += size[document]
             moments[1, topic[i]] += size[document] * h
             moments[2, topic[i]] += size[document] * h * h
+
+
+@njit(cache=True, nogil=True)
+def _bin(score: float) -> int:
+    """Where a score is tallied. The exponent of a float is its octave."""
+    exponent = int(np.float64(score).view(np.int64) >> 52 & 2047) - 1023
+    return min(max(exponent + OCTAVES - TOP_OCTAVE, 0), OCTAVES - 1) + OCTAVES * (score < 0)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -225,9 +232,76 @@ def tally_scores(
                     if_absent = base_if_absent - in_topic
                     remainder[cell, test] -= if_absent * if_absent + base * base - base_if_absent * base_if_absent
                     score = scale[cell, test] * (base + influenced[k] - in_topic)
-                    # The exponent of a float is its octave.
-                    exponent = (np.float64(score).view(np.int64) >> 52 & 2047) - 1023
-                    octave = min(max(exponent + OCTAVES - TOP_OCTAVE, 0), OCTAVES - 1) + OCTAVES * (score < 0)
-                    tally[cell, test, octave, 0] += 1.0
-                    tally[cell, test, octave, 1] += score * score
+                    tally[cell, test, _bin(score), 0] += 1.0
+                    tally[cell, test, _bin(score), 1] += score * score
                 influenced[k], pooled[k] = 0.0, 0.0
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def tally_mix_scores(
+    counts: Rows,
+    design: Design,
+    cell_start: NDArray[np.int64],
+    mix: NDArray[np.int64],
+    influence: NDArray[np.float32],
+    factors: NDArray[np.float32],
+    level: NDArray[np.float32],
+    tally: NDArray[np.float64],
+    small: NDArray[np.float64],
+    seen: NDArray[np.float64],
+) -> None:
+    """Like `tally_scores`, for cells that are a term and a mix of topics. Every unit has a say in every mix.
+
+    Args:
+        cell_start, mix: Where each term's cells begin, and each cell's row of `influence`.
+        influence: (mixes, topics) times a document's mixture, what one of its tokens adds to the mix's rate.
+        factors: (2, tests, cells) what a score gains from a unit's part in the rate, and loses from its exposure.
+        level: What the interaction's score loses from the unit's part in the corpus-wide rate.
+        small, seen: (tests, cells) gain the squares of the scores below the lowest octave, and of those that the
+            visited units would have without the term.
+    """
+    start, topic, share = design.mixtures
+    unit_start, unit_topic, unit_share = design.unit_mixtures
+    term_start, document_of, count_of = counts
+    unit_of, overall, unit_overall = design.unit_of_document, design.overall, design.unit_overall
+    in_topic, lowest = np.zeros(influence.shape[1], np.float32), np.float32(2.0 ** (TOP_OCTAVE - OCTAVES))
+    for term in range(len(cell_start) - 1):
+        first, cells = cell_start[term], cell_start[term + 1] - cell_start[term]
+        if not cells:
+            continue
+        # With the term's own cells side by side, the loops over them use vector instructions.
+        own = np.empty((len(in_topic), cells), np.float32)
+        for cell in range(cells):
+            for k in range(len(in_topic)):
+                own[k, cell] = influence[mix[first + cell], k]
+        part, exposure, scores = np.zeros(cells, np.float32), np.zeros(cells, np.float32), np.zeros(cells, np.float32)
+        entry = term_start[term]
+        while entry < term_start[term + 1]:
+            unit, overall_part = unit_of[document_of[entry]], np.float32(0)
+            while entry < term_start[term + 1] and unit_of[document_of[entry]] == unit:
+                document, tokens = document_of[entry], design.unit_weight[unit] * count_of[entry]
+                overall_part += np.float32(tokens * overall[document])
+                for i in range(start[document], start[document + 1]):
+                    in_topic[topic[i]] += tokens * share[i]
+                entry += 1
+            for cell in range(cells):
+                part[cell], exposure[cell] = 0, 0
+            for i in range(unit_start[unit], unit_start[unit + 1]):
+                k = unit_topic[i]
+                used, size = in_topic[k], unit_share[i]
+                for cell in range(cells):
+                    part[cell] += used * own[k, cell]
+                    exposure[cell] += size * own[k, cell]
+                in_topic[k] = 0
+            for test in range(2):
+                taken, overall_exposure = overall_part * np.float32(test), np.float32(test * unit_overall[unit])
+                for cell in range(cells):
+                    at = np.uint64(first + cell)
+                    expected = factors[1, test, at] * (exposure[cell] - overall_exposure)
+                    score = scores[cell] = factors[0, test, at] * part[cell] - level[at] * taken - expected
+                    seen[test, at] += expected * expected
+                    small[test, at] += score * score if abs(score) < lowest else np.float32(0)
+                for cell in range(cells):
+                    if abs(scores[cell]) >= lowest:
+                        tally[first + cell, test, _bin(scores[cell]), 0] += 1.0
+                        tally[first + cell, test, _bin(scores[cell]), 1] += scores[cell] * scores[cell]

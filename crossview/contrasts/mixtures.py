@@ -5,7 +5,7 @@ towards whatever differences between the communities chance has made. In short d
 of false contrasts. So the chain goes on without the perspective words until it has forgotten them.
 """
 
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ _MAX_WORD_TOPICS, _MIN_WORD_SHARE = 32, 0.02
 _PART_TOKENS = 100_000
 
 
-def topic_word_likelihood(model: Model, chain: Chain, threads: int) -> csr_array:
+def _topic_word_likelihood(model: Model, chain: Chain, threads: int) -> csr_array:
     """(rows of `tagged.words`, topics) p(topic word | topic, language), with the chain's own topic numbers."""
     corpus, settings, vocabulary = model.corpus, model.settings, vocabulary_of(model.corpus)
     arrays = encode(corpus.tagged, vocabulary, corpus.document_is_modelled)
@@ -61,16 +61,18 @@ def topic_word_likelihood(model: Model, chain: Chain, threads: int) -> csr_array
     return csr_array((tokens / totals, places), (len(corpus.tagged.words), model.topic_count))
 
 
-def topic_word_mixtures(
-    model: Model, likelihood: csr_array, documents: NDArray[np.int64], threads: Executor
-) -> csr_array:
-    """(documents, topics) posterior mean shares of the documents' topic words, without the smallest."""
-    tagged, topics, rows = model.corpus.tagged, model.topic_count, as_rows(likelihood)
-    topics_of_word, lengths = np.diff(rows.start), np.diff(tagged.document_start)[documents]
+def topic_word_mixtures(model: Model, chain: Chain, threads: int) -> csr_array:
+    """(documents, topics) posterior mean shares of the modelled documents' topic words, without the smallest."""
+    tagged, topics, rows = (
+        model.corpus.tagged,
+        model.topic_count,
+        as_rows(_topic_word_likelihood(model, chain, threads)),
+    )
+    topics_of_word, lengths = np.diff(rows.start), np.diff(tagged.document_start) * model.corpus.document_is_modelled
 
     def infer(part: NDArray[np.int64]) -> csr_array:
         start = np.append(0, np.cumsum(lengths[part]))
-        words = tagged.word_of_token[token_positions(tagged.document_start[documents[part]], lengths[part])]
+        words = tagged.word_of_token[token_positions(tagged.document_start[part], lengths[part])]
         entries = np.diff(np.append(0, np.cumsum(topics_of_word[words]))[start])
         room = np.minimum(entries, topics).sum()
         shares = Rows(np.zeros_like(start), np.empty(room, np.int32), np.empty(room, np.float32))
@@ -81,7 +83,8 @@ def topic_word_mixtures(
         return csr_array(arrays, (len(part), topics))
 
     cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _PART_TOKENS)) + 1
-    return vstack(list(threads.map(infer, np.split(np.arange(len(documents)), cuts))), "csr")
+    with ThreadPoolExecutor(threads) as pool:
+        return vstack(list(pool.map(infer, np.split(np.arange(len(lengths)), cuts))), "csr")
 
 
 def _alpha(model: Model) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from crossview.contrasts.analysis import find_contrasts
-from crossview.contrasts.result import FINDING_LEVEL, Contrasts, check_test
+from crossview.contrasts.result import FINDING_LEVEL, P_VALUES, Contrasts, check_test
 from crossview.contrasts.stage import stop_words_of
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.views import relabel_communities, select_documents
@@ -16,7 +16,7 @@ from crossview.parallel import Workers
 from crossview.progress import log
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath
-from crossview.training import fit
+from crossview.training import VARIANTS, fit
 
 MAX_SPLITS = 1000
 HISTOGRAM_BINS = 20
@@ -93,7 +93,8 @@ def check(
     test = test or (run.record("contrasts")["summary"]["test"] if run.has("contrasts") else "documents")
     check_test(test)
     model = run.model()
-    corpus, settings = model.corpus, replace(model.settings, chains=1)
+    # One community has one language, so there are no words to match.
+    corpus, settings = model.corpus, replace(model.settings, chains=1, variant=VARIANTS[0], match_at=None)
     del model
     number, rng, results = _choose_community(corpus, community), np.random.default_rng(seed), []
     for split in range(splits):
@@ -141,7 +142,7 @@ def random_split(corpus: Corpus, community: int, share: float, rng: np.random.Ge
 def summarise_splits(community: str, results: list[Contrasts]) -> Check:
     """Count the findings and p-values of analyses of random splits."""
     first = results[0].summary
-    tests = ["p_rate", "p_interaction"] if first["test"] == "documents" else ["p"]
+    tests = [f"p_{name}" for name in P_VALUES] if first["test"] == "documents" else ["p"]
     counts = ("tests", "topic_findings", "overall_findings")
     rows = [
         {"split": split, **{name: result.summary[name] for name in counts}}

@@ -6,6 +6,8 @@ a visit to the documents that hold it.
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dpstrf
 from scipy.sparse import csr_array
 from scipy.special import erfcx
 
@@ -24,6 +26,8 @@ class Regression:
 
     Attributes:
         gram: Σ θθ' over the documents, each times its weighted size.
+        inverse: Its pseudo-inverse.
+        unit_gram: Σ uu' over the units, where u is the sum of the documents' θ, each times its weighted size.
         exposure: Perspective tokens in each topic.
         variance: Of each topic's estimated rate, for a word of rate 1 and dispersion 1.
         effective_units: How many equal units would say as much about each topic; 0 if its rate cannot be estimated.
@@ -40,15 +44,15 @@ class Regression:
         self.total_size = max(float(self._size.sum()), 1e-9)
         self.exposure = _column_sums(mixtures, sample.size)
 
-        topics = mixtures.shape[1]
-        upper = np.zeros((topics, topics))
-        add_gram(as_rows(mixtures), self._size, upper)
-        self.gram = gram = upper + np.triu(upper, 1).T
-        self._inverse = np.ascontiguousarray(np.linalg.pinv(gram, rtol=1e-8, hermitian=True))
-        self.variance = np.diag(self._inverse).copy()
-        self._fit_influence(self._inverse @ gram.sum(axis=1))
-        estimable = np.einsum("ij,ji->i", self._inverse, gram) > 0.999
+        self.gram = gram = _gram(mixtures, self._size)
+        self.inverse = pseudo_inverse(gram)
+        self.variance = np.diag(self.inverse).copy()
+        self._fit_influence(self.inverse @ gram.sum(axis=1))
+        estimable = np.einsum("ij,ji->i", self.inverse, gram) > 0.999
         self.effective_units = estimable / np.maximum(self._products[1, 1], 1e-9)
+
+        self._unit_mixtures = self._members(self._size) @ mixtures
+        self.unit_gram = _gram(self._unit_mixtures, np.ones(len(length)))
 
         counts = sample.counts
         weighted = csr_array(
@@ -61,7 +65,7 @@ class Regression:
         """Store h = inverse θ only where θ is not zero. Elsewhere it is small, and two moments stand for it."""
         mixtures = self._mixtures
         self._influence, moments = np.empty(mixtures.nnz, np.float32), np.zeros((3, mixtures.shape[1]))
-        fill_influence(as_rows(mixtures), self._size, self._inverse, self._influence, moments)
+        fill_influence(as_rows(mixtures), self._size, self.inverse, self._influence, moments)
         outside = self.total_size - moments[0]
         self.background = (total_influence - moments[1]) / np.where(outside > 1e-6 * self.total_size, outside, np.inf)
         self.background_variance = np.maximum(self.variance - moments[2] - self.background**2 * outside, 0)
@@ -83,17 +87,19 @@ class Regression:
         """Two sets of values laid out as the mixtures, summed over each unit into two matrices with one layout."""
         if not self.sample.clustered:
             return _like(self._mixtures, first), _like(self._mixtures, second)
-        units = self.sample.unit_of_document
-        members = csr_array((np.ones(len(units), np.float32), (units, np.arange(len(units), dtype=np.int32))))
         # A product drops its zeros. As one complex matrix, the two keep the same entries.
-        both = members @ _like(self._mixtures, first + np.complex64(1j) * second)
+        both = self._members(np.ones(len(self._size))) @ _like(self._mixtures, first + np.complex64(1j) * second)
         return _like(both, both.data.real.copy()), _like(both, both.data.imag.copy())
+
+    def _members(self, weights: Floats) -> csr_array:
+        """(units, documents) with each document's weight in the row of its unit."""
+        places = (self.sample.unit_of_document, np.arange(len(weights), dtype=np.int32))
+        return csr_array((weights.astype(np.float32), places), (len(self._unit_size), len(weights)))
 
     def rates(self, members: csr_array) -> tuple[Floats, Floats]:
         """For (terms, words) `members`: the rate in each topic, which noise can make negative, and the mean rate."""
-        return (
-            members @ self._word_topic_tokens
-        ).toarray() @ self._inverse, members @ self._word_tokens / self.total_size
+        in_topics = (members @ self._word_topic_tokens).toarray() @ self.inverse
+        return in_topics, members @ self._word_tokens / self.total_size
 
     def plausible_rates(self, rates: Floats, mean_rate: Floats, dispersion: Floats) -> Floats:
         """Posterior means of the rates, which are positive, under an exponential prior.
@@ -106,7 +112,7 @@ class Regression:
         mean = centre + error * np.sqrt(2 / np.pi) / erfcx(-centre / error / np.sqrt(2))
         return np.where(self.effective_units > 0, np.maximum(mean, 0), mean_rate[:, None])
 
-    def by_unit(self, counts: csr_array, factor: Floats | None = None) -> csr_array:
+    def _by_unit(self, counts: csr_array, factor: Floats | None = None) -> csr_array:
         """(terms, documents) counts, each times its document's `factor`, summed within units."""
         values = counts.data if factor is None else counts.data * factor[counts.indices]
         if not self.sample.clustered:
@@ -116,34 +122,35 @@ class Regression:
         summed.sum_duplicates()
         return summed
 
-    def overall_variance(self, topic_weights: Floats) -> float:
-        """Like `variance`, for this mix of the topics' rates."""
-        return max(float(topic_weights @ self._inverse @ topic_weights), 1e-30)
+    def unit_sums(self, counts: csr_array, factor: Floats) -> tuple[Floats, Floats]:
+        """For each term, the sum over the units of its weighted counts times `factor`, and the sum of their squares."""
+        parts = self._by_unit(counts, factor)
+        return parts @ self._unit_weight, _like(parts, parts.data**2) @ self._unit_weight**2
 
     def dispersion(self, counts: csr_array, mean_rate: Floats) -> Floats:
         """Variance over mean of each term's weighted counts in the units."""
-        counts = self.by_unit(counts)
+        counts = self._by_unit(counts)
         squares = _like(counts, counts.data**2) @ self._unit_weight**2
         squares += mean_rate * (
             mean_rate * (self._unit_size @ self._unit_size) - 2 * (counts @ (self._unit_weight * self._unit_size))
         )
         return np.maximum(squares / np.maximum(mean_rate * self.total_size, 1e-9), 0.01)
 
-    def design(self, topic_weights: Floats) -> tuple[Design, Floats]:
-        """The kernel's view, with the corpus-wide rate defined as this mix of the topics' rates.
+    def design(self, overall_influence: Floats) -> tuple[Design, Floats]:
+        """The kernels' view, in which a token adds θ · `overall_influence` to the corpus-wide rate.
 
         Also returns, for each topic, Σ ff' over the units, where f holds Σ size · h, the leverage and Σ size · overall.
         A term's squared scores in the units that lack it add up to a quadratic form in these.
         """
-        overall = _row_sums(self._mixtures, self._inverse @ topic_weights)
+        overall = _row_sums(self._mixtures, overall_influence)
         unit_overall = np.bincount(self.sample.unit_of_document, self._size * overall).astype(np.float64)
         parts, dense = (self._unit_influence, self._unit_leverage), np.array([self._unit_size, unit_overall])
-        moments = np.empty((len(topic_weights), 4, 4))
+        moments = np.empty((len(self.gram), 4, 4))
         moments[:, :2, :2] = self._products.transpose(2, 0, 1)
         moments[:, :2, 2:] = np.array([[_column_sums(part, row) for row in dense] for part in parts]).transpose(2, 0, 1)
         moments[:, 2:, :2] = moments[:, :2, 2:].transpose(0, 2, 1)
         moments[:, 2:, 2:] = dense @ dense.T
-        combine = np.tile(np.eye(4)[[0, 1, 3]], (len(topic_weights), 1, 1))
+        combine = np.tile(np.eye(4)[[0, 1, 3]], (len(self.gram), 1, 1))
         combine[:, 0, 2] = self.background
         design = Design(
             mixtures=as_rows(self._mixtures),
@@ -156,8 +163,23 @@ class Regression:
             unit_overall=unit_overall,
             unit_influence=as_rows(self._unit_influence),
             unit_leverage=self._unit_leverage.data,
+            unit_mixtures=as_rows(self._unit_mixtures),
         )
         return design, combine @ moments @ combine.transpose(0, 2, 1)
+
+
+def pseudo_inverse(gram: Floats) -> Floats:
+    """Of a positive semi-definite matrix. The time goes with its rank, which is low if the documents are few."""
+    factor, order, rank, _ = dpstrf(gram, tol=1e-8 * gram.diagonal().max())
+    root = np.triu(factor[:rank])[:, np.argsort(order)]
+    half = cho_solve(cho_factor(root @ root.T), root) if rank else root
+    return half.T @ half
+
+
+def _gram(rows: csr_array, weights: Floats) -> Floats:
+    half = np.zeros((rows.shape[1], rows.shape[1]))
+    add_gram(as_rows(rows), weights, half)
+    return half + half.T - np.diag(half.diagonal())
 
 
 def _like(matrix: csr_array, values: NDArray) -> csr_array:

@@ -1,19 +1,23 @@
 """What a contrast analysis returns."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from scipy.sparse import coo_array, csr_array
 
 from crossview.errors import InputError
 
 FINDING_LEVEL = 0.05
 TESTS = ("documents", "paper")
+# The documents test gives a column `p_NAME` for each of these.
+P_VALUES = ("rate", "interaction", "around_rate", "around_interaction")
 
 CONTRAST_COLUMNS = [
     *("topic", "community", "versus", "test", "kind", "word", "pos", "translations", "log2_ratio", "p", "q"),
     *("log2_low", "log2_high", "count", "versus_count", "documents", "versus_documents", "rate", "versus_rate"),
     *("scope", "topic_share", "p_rate", "p_interaction", "chains_agreeing", "word_rows", "versus_rows"),
+    *("p_around_rate", "p_around_interaction"),
 ]
 GROUP_PAIR_COLUMNS = [
     *("topic", "community", "versus", "group", "against", "log2_ratio", "log2_low", "log2_high", "p", "q"),
@@ -38,6 +42,7 @@ class Contrasts:
         no_counterpart: Words that have no translation in the other language's text. They are never tested.
         one_sided_topics: Topics that one community of a pair uses too little for a comparison.
         summary: The settings, and the numbers of tests and findings.
+        mixtures: (documents, topics) the mixtures by which the test shared out the tokens, if they are at hand.
     """
 
     table: pd.DataFrame
@@ -46,6 +51,7 @@ class Contrasts:
     no_counterpart: pd.DataFrame
     one_sided_topics: pd.DataFrame
     summary: dict[str, Any]
+    mixtures: csr_array | coo_array | None = None
 
     @property
     def findings(self) -> pd.DataFrame:
@@ -61,11 +67,3 @@ class Contrasts:
         from crossview.report.notebook import contrasts_html
 
         return contrasts_html(self)
-
-
-# The file that holds each table in a run folder.
-TABLE_FILES = {
-    field.name: "contrasts" if field.name == "table" else f"contrasts_{field.name}"
-    for field in fields(Contrasts)
-    if field.name != "summary"
-}

@@ -1,12 +1,14 @@
 """Contrasts in a run folder."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from crossview.contrasts.analysis import find_contrasts
+from crossview.contrasts.files import save_contrasts
 from crossview.contrasts.groups import Groups
-from crossview.contrasts.result import TABLE_FILES, Contrasts, check_test
+from crossview.contrasts.result import Contrasts, check_test
 from crossview.progress import log
-from crossview.storage import Run, write_csv
+from crossview.storage import Run
 from crossview.storage.files import StrPath
 from crossview.training.model import Model
 
@@ -26,27 +28,21 @@ def contrasts(
     `model` is the run's own, if it is in memory already.
     """
     run = Run(run)
-    test = test or ("paper" if run.record("train")["settings"]["preset"] == "paper" else "documents")
+    preset = run.record("train")["settings"]["preset"]
+    test = test or ("paper" if preset == "paper" else "documents")
     check_test(test)
-    result = find_contrasts(
-        model or run.model(), test=test, pairs=pairs, groups=groups, stop_words=stop_words_of(run), threads=threads
-    )
-    with run.stage("contrasts", {"summary": result.summary}) as folder:
-        for table, name in TABLE_FILES.items():
-            write_csv(getattr(result, table), folder / f"{name}.csv")
+    record: dict[str, Any] = {}
+    with run.stage("contrasts", record) as folder:
+        model, stop_words = model or run.model(), stop_words_of(run)
+        result = find_contrasts(model, test=test, pairs=pairs, groups=groups, stop_words=stop_words, threads=threads)
+        record["summary"] = result.summary
+        save_contrasts(folder, result)
     log.info("%r, in %s", result, run.path / "contrasts.csv")
     if test == "paper":
         log.warning(
             "The paper's test takes tokens as independent and gives many false findings: see `crossview check`."
         )
     return result
-
-
-def load_contrasts(run: StrPath) -> Contrasts:
-    """The contrasts stored in a run."""
-    run = Run(run)
-    summary = run.record("contrasts")["summary"]
-    return Contrasts(**{table: run.table(name) for table, name in TABLE_FILES.items()}, summary=summary)
 
 
 def stop_words_of(run: Run) -> list[str]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csc_array, csr_array
 
 from crossview.corpus import Corpus, TaggedCorpus, word_table
 from crossview.errors import InputError
+from crossview.parallel import Workers
 from crossview.training.model import Model
 
 # A noun goes with a word if it is this near, in tagged words and in the characters between the two.
@@ -20,6 +21,7 @@ CONTEXT_CHARACTERS = 80
 # Nouns are ranked from a sample of the uses, which bounds the work on a large corpus.
 USES_FOR_EACH_SIDE = 1000
 USES_IN_ALL = 600_000
+_OTHER_MODEL = "These contrasts were not made from this model. Run `crossview contrasts` again."
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,22 @@ class Evidence:
     nouns: pd.DataFrame
 
 
-def find_evidence(model: Model, contrasts: pd.DataFrame, *, lines: int = 8, nouns: int = 6) -> Evidence:
+def find_evidence(
+    model: Model,
+    contrasts: pd.DataFrame,
+    *,
+    lines: int = 8,
+    nouns: int = 6,
+    mixtures: csr_array | coo_array | None = None,
+) -> Evidence:
     """Sample up to `lines` concordance lines, and rank up to `nouns` nouns, for both sides of each contrast.
 
     A test counts fractions of tokens, by how much their documents belong to the topic. If it counted n tokens, the
     evidence comes from the n that belong most; for a contrast whose `scope` is the corpus, from all of them.
     Lines are a seeded random sample of those, from different documents.
+
+    Args:
+        mixtures: `Contrasts.mixtures`, which saves inferring the test's mixtures again.
 
     Example:
         >>> findings = load_contrasts("news").findings
@@ -48,7 +60,8 @@ def find_evidence(model: Model, contrasts: pd.DataFrame, *, lines: int = 8, noun
     """
     tagged = model.corpus.tagged
     sides = _sides(model, contrasts)
-    uses = _counted_uses(model, sides, max(lines, 50, min(USES_FOR_EACH_SIDE, USES_IN_ALL // max(len(sides), 1))))
+    sampled = max(lines, 50, min(USES_FOR_EACH_SIDE, USES_IN_ALL // max(len(sides), 1)))
+    uses = _counted_uses(model, sides, _mixtures_of_test(model, sides, mixtures), sampled)
     return Evidence(
         lines=_label(tagged, sides, _concordance(model, uses, lines)),
         nouns=_label(tagged, sides, _nouns_nearby(model.corpus, uses, nouns)),
@@ -80,8 +93,20 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
     )
     known = (sides["community"] >= 0) & sides["topic"].between(0, model.topic_count - 1)
     if not known.all() or any(not 0 <= row < len(tagged.words) for rows in sides["words"] for row in rows):
-        raise InputError("These contrasts were not made from this model. Run `crossview contrasts` again.")
+        raise InputError(_OTHER_MODEL)
     return sides
+
+
+def _mixtures_of_test(model: Model, sides: pd.DataFrame, given: csr_array | coo_array | None) -> csc_array:
+    if given is not None:
+        if given.shape != model.reported.mixtures.shape:
+            raise InputError(_OTHER_MODEL)
+        return given.tocsc()
+    if (sides["as_sampled"] | sides["anywhere"]).all():
+        return model.reported.mixtures.tocsc()
+    from crossview.contrasts.mixtures import topic_word_mixtures
+
+    return topic_word_mixtures(model, model.reported, Workers().cores).tocsc()
 
 
 def _index_tokens(corpus: Corpus, rows: list[int]) -> csr_array:
@@ -94,7 +119,7 @@ def _index_tokens(corpus: Corpus, rows: list[int]) -> csr_array:
     return csr_array((documents, (tagged.word_of_token[tokens], tokens)), shape=(len(wanted), lengths.sum()))
 
 
-def _counted_uses(model: Model, sides: pd.DataFrame, sampled: int) -> pd.DataFrame:
+def _counted_uses(model: Model, sides: pd.DataFrame, mixtures: csc_array, sampled: int) -> pd.DataFrame:
     """`side, token, document` of up to `sampled` of each side's counted tokens, in random order."""
     chain, community_of_document = model.reported, model.corpus.tagged.community_of_document
     index = _index_tokens(model.corpus, [row for rows in sides["words"] for row in rows])
@@ -104,7 +129,6 @@ def _counted_uses(model: Model, sides: pd.DataFrame, sampled: int) -> pd.DataFra
     random = np.random.default_rng(0)
     nothing = np.empty(0, dtype=np.int64)
     chosen = [nothing] * len(sides)
-    mixtures = chain.mixtures.tocsc()
     for topic, group in sides.groupby("topic"):
         membership = mixtures[:, [topic]].toarray().ravel()
         for side, _, community, words, count, as_sampled, anywhere in group.itertuples():

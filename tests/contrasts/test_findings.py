@@ -16,11 +16,6 @@ def test_correction_matches_scipy(p):
     assert benjamini_hochberg(p) == pytest.approx(false_discovery_control(p))
 
 
-@given(p_values, p_values)
-def test_correction_keeps_the_order_of_values_outside_its_family(p, family):
-    assert (np.diff(benjamini_hochberg(np.sort(p), family)) >= -1e-12).all()
-
-
 @pytest.mark.parametrize(
     ("kinds", "topics", "withdrawn"),
     [(("topic", "topic"), (1, 1), True), (("topic", "topic"), (1, 2), False), (("overall", "overall"), (1, 2), True)],

@@ -9,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from crossview.contrasts import load_contrasts
 from crossview.corpus import Community, Corpus, TaggedCorpus
 from crossview.errors import InputError
-from crossview.report import find_evidence
+from crossview.report import evidence
 from crossview.report.evidence import cut_line
+from crossview.storage import Run
 from crossview.training.model import Chain, Model
 from crossview.training.settings import TrainSettings
 
@@ -60,6 +62,10 @@ def model():
     return Model(corpus, TrainSettings(), (Chain(None, None, (), mixtures, topics, None, None, None),))
 
 
+def find_evidence(model, contrasts, **options):
+    return evidence.find_evidence(model, contrasts, **{"mixtures": model.reported.mixtures} | options)
+
+
 def contrast(**changes):
     row = {"topic": 0, "community": "a", "versus": "b", "test": "documents", "word_rows": "3", "versus_rows": "4 5"}
     return pd.DataFrame([row | {"scope": "topic", "count": 2.8, "versus_count": 5.0} | changes])
@@ -71,6 +77,20 @@ def test_lines_come_from_the_counted_tokens_one_for_each_document(model):
     assert lines["token"].tolist() == ["rein", "rein", "curb", "check"]
     assert lines.loc["d5", "right"] == " the debt"
     assert DOCUMENTS[0][2][lines.loc["d0", "offset"] :].startswith("rein in debt")
+
+
+def test_lines_follow_the_tests_mixtures_and_not_the_trained_ones(model):
+    lines = find_evidence(model, contrast(count=2, versus_count=1), mixtures=model.reported.mixtures[:, [1, 0]]).lines
+    assert sorted(lines["id"]) == ["d2", "d3", "d7"]
+    with pytest.raises(InputError, match="not made from this model"):
+        find_evidence(model, contrast(), mixtures=model.reported.mixtures[1:])
+
+
+def test_the_tests_mixtures_are_inferred_again_if_they_are_not_given(bilingual):
+    model, stored = Run(bilingual).model(), load_contrasts(bilingual)
+    lines = evidence.find_evidence(model, stored.findings).lines
+    assert len(lines)
+    pd.testing.assert_frame_equal(lines, evidence.find_evidence(model, stored.findings, mixtures=stored.mixtures).lines)
 
 
 def test_nouns_are_near_the_word_and_counted_by_document(model):
@@ -103,9 +123,9 @@ def test_every_cluster_gets_a_line_before_any_gets_two(model):
 
 
 def test_no_contrasts_give_empty_tables(model):
-    evidence = find_evidence(model, contrast().iloc[:0])
-    assert evidence.lines.empty
-    assert list(evidence.nouns) == ["contrast", "community", "noun", "pos", "documents"]
+    found = find_evidence(model, contrast().iloc[:0])
+    assert found.lines.empty
+    assert list(found.nouns) == ["contrast", "community", "noun", "pos", "documents"]
 
 
 @pytest.mark.parametrize("change", [{"community": "c"}, {"word_rows": "6"}, {"topic": 2}])

@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, eye_array, hstack
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+from scipy.sparse import csr_array
 
 from crossview.contrasts.communities import Sample
 from crossview.contrasts.effects import effect_sizes
+from crossview.contrasts.result import P_VALUES
 from crossview.contrasts.terms import MIN_TOKENS, Terms, has_counterpart, indicator
 from crossview.corpus.prepared import Corpus
 from crossview.training.model import Chain
+from fastgibbs.matching import best_matching
 
 
 def paired_terms(corpus: Corpus, first: Sample, second: Sample, testable: NDArray[np.bool_]) -> Terms:
@@ -21,20 +22,12 @@ def paired_terms(corpus: Corpus, first: Sample, second: Sample, testable: NDArra
     else:
         pairs, usable = corpus.translations, usable & has_counterpart(corpus)
         pairs = pairs[usable[pairs["first"].to_numpy(int)] & usable[pairs["second"].to_numpy(int)]]
-        ours, theirs = _heaviest_matching(pairs, len(usable))
+        places = tuple(pairs[side].to_numpy(np.int32) for side in ("first", "second"))
+        ours, theirs = best_matching(csr_array((pairs["weight"].to_numpy(float), places), (len(usable),) * 2)).T
         if first.language != corpus.tagged.languages[0]:
             ours, theirs = theirs, ours
     terms, shape = np.arange(len(ours)), (len(ours), len(usable))
     return Terms((indicator(terms, ours, shape), indicator(terms, theirs, shape)), np.zeros(len(ours), np.int64))
-
-
-def _heaviest_matching(pairs: pd.DataFrame, words: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    listed, row = np.unique(pairs["first"].to_numpy(np.int32), return_inverse=True)
-    places = (row.astype(np.int32), pairs["second"].to_numpy(np.int32))
-    weights = csr_array((1 + pairs["weight"].to_numpy(float), places), (len(listed), words))
-    # Each word may stay unmatched, by taking a column of its own.
-    rows, columns = min_weight_full_bipartite_matching(hstack([weights, eye_array(len(listed))], "csr"), maximize=True)
-    return listed[rows[columns < words]], columns[columns < words]
 
 
 def paper_cells(
@@ -66,6 +59,7 @@ def paper_cells(
         "p_rate": p,
         "z_rate": used[0] - null.mean(),
     }
-    unknown = ("z_interaction", "p_interaction", "overall_difference", "documents", "versus_documents")
+    unknown = [f"{figure}_{test}" for figure in "zp" for test in P_VALUES[1:]]
+    unknown += ["documents", "versus_documents"]
     effects = effect_sizes(counts, exposure, exposure[0] / exposure.sum(axis=0), tokens, np.zeros(len(p)))
     return pd.DataFrame(columns | effects | dict.fromkeys(unknown, np.nan))
