@@ -27,6 +27,8 @@ _BLOCK = 1 << 12
 _ENCODING_SAMPLE = 1 << 17
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _UTF_8_LETTER = re.compile(rb"[\xc3\xd0\xd1][\x80-\xbf]|\xe2\x80")
+# chardet judges by pairs of letters, and takes a table of numbers for Cyrillic.
+_WORDS_ONLY = bytes.maketrans(bytes(range(ord("!"), ord("A"))), b" " * 32)
 _ASCII = bytes(range(128))
 _COMPRESSED_SUFFIXES = {".gz", ".dz", ".bz2", ".xz", ".zst"}
 
@@ -92,8 +94,9 @@ def _encoding(path: Path, languages: Collection[str]) -> str:
         blocks = dropwhile(lambda block: block.isascii() and 0 not in block, iter(partial(stream.read, _BLOCK), b""))
         sample = next(blocks, b"") + stream.read(_ENCODING_SAMPLE)
     pages = code_pages(languages)
+    # Doubled, a short file does not end in an é that passes for the start of a longer character.
     encoding = chardet.detect(
-        sample * 2,  # A short file's last é would otherwise pass for the start of a longer character.
+        sample.translate(_WORDS_ONLY) * 2,
         max_bytes=_ENCODING_SAMPLE,
         include_encodings=_UNICODE + pages,
         no_match_encoding=None,

@@ -49,6 +49,13 @@ def test_the_languages_settle_the_code_page(tmp_path, text, languages, page):
     assert read_text(tmp_path / "a", 10**6, languages) == text
 
 
+@pytest.mark.parametrize("word", ["sí", "español", "inglés", "mejoró", "да", "русский"])
+def test_one_word_among_numbers_shows_the_code_page(tmp_path, word):
+    text = "".join(f"synthetic-{row:03};en;{row};-10;-20;0;-1;-1;0;True;{word}\n" for row in range(300))
+    (tmp_path / "a").write_bytes(text.encode("cp1251" if word > "а" else "cp1252"))
+    assert read_text(tmp_path / "a", 10**6) == text
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 def test_first_accent_far_into_the_file(tmp_path, encoding):
     text = "plain words\n" * 30_000 + SPANISH
