@@ -120,7 +120,7 @@ def analyse(authors: Authors, settings: AssociationSettings, workers: Workers) -
         log.warning(notes[-1])
 
     evaluation = Evaluation(authors, settings, workers if authors.counts.nnz > _WORTH_MORE_PROCESSES else Workers(1))
-    terms, alpha = select_words(authors, vocabulary, [fold.selected for fold in evaluation.folds], settings)
+    terms, alpha = select_words(authors, vocabulary, evaluation, settings)
     conjunctions, conjunction_terms = select_conjunctions(authors, vocabulary, names, members, settings)
     summary = {
         "authors": len(authors),

@@ -98,7 +98,7 @@ class Evaluation:
     def at(self, point: str | int) -> pd.DataFrame:
         """Each attribute's r for each kind of features, at the "chosen" size, the "paper" size or a number."""
         rows = [
-            (features, self._size(features, point), name, shares.mean(), standard_error(shares, self._clusters))
+            (features, self.size(features, point), name, shares.mean(), standard_error(shares, self._clusters))
             for features in FEATURES
             for name, shares in zip(self._names, self._shares(features, point).T, strict=True)
         ]
@@ -116,7 +116,7 @@ class Evaluation:
         """The lasso against each rival, paired by author, for each attribute and for their mean."""
         rows = []
         for point in ("chosen", "paper"):
-            size, lasso = self._size("lasso", point), _with_mean(self._shares("lasso", point))
+            size, lasso = self.size("lasso", point), _with_mean(self._shares("lasso", point))
             for rival in FEATURES[1:]:
                 other = _with_mean(self._shares(rival, point))
                 for name, ours, theirs in zip([MEAN, *self._names], lasso.T, other.T, strict=True):
@@ -126,7 +126,8 @@ class Evaluation:
         columns = ["at", "size", "versus", "attribute", "r_lasso", "r_versus", "difference", "se", "p"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _size(self, features: str, point: str | int) -> int:
+    def size(self, features: str, point: str | int) -> int:
+        """The mean over the folds."""
         return round(sum(fold.size(features, point) for fold in self.folds) / len(self.folds))
 
     def _shares(self, features: str, point: str | int) -> np.ndarray:

@@ -4,22 +4,24 @@ import numpy as np
 import pandas as pd
 
 from crossview.associations.authors import Authors
+from crossview.associations.evaluation import Evaluation
 from crossview.associations.features import Vocabulary, predictors, standardised_attributes
-from crossview.associations.selection import by_lasso, candidate_sizes, lasso_of_size, tune
+from crossview.associations.selection import lasso_of_size
 from crossview.associations.settings import AssociationSettings
 from crossview.associations.significance import correlate
 
 
 def select_words(
-    authors: Authors, vocabulary: Vocabulary, fold_selections: list[np.ndarray], settings: AssociationSettings
+    authors: Authors, vocabulary: Vocabulary, evaluation: Evaluation, settings: AssociationSettings
 ) -> tuple[pd.DataFrame, float]:
-    """A row for each selected term and attribute, heaviest terms first, and the penalty that selected them."""
+    """A row for each selected term and attribute, heaviest terms first, and the penalty that selected them.
+
+    As many are selected as the folds chose on average, so that the evaluation describes the list.
+    """
     everyone = np.arange(len(authors))
     frequencies = vocabulary.frequencies(authors.counts)
     X, Y = predictors(frequencies, everyone, settings), standardised_attributes(authors, everyone)
-    sizes, _ = candidate_sizes(*X.shape)
-    size = sizes[tune(X, Y, authors.clusters, by_lasso, sizes, settings.seed).chosen]
-    solution = lasso_of_size(X, Y, size)
+    solution = lasso_of_size(X, Y, evaluation.size("lasso", "chosen"))
 
     order = solution.heaviest_first()
     rows = solution.rows[order]
@@ -27,7 +29,7 @@ def select_words(
     about = {
         "rank": np.arange(1, len(rows) + 1),
         "authors": vocabulary.authors[rows],
-        "folds": np.sum([np.isin(columns, selected) for selected in fold_selections], axis=0),
+        "folds": np.sum([np.isin(columns, fold.selected) for fold in evaluation.folds], axis=0),
     }
     # The same data chose the terms, so the correction counts every term that could have been chosen.
     tests = X.shape[1] * Y.shape[1]
