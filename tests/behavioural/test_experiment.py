@@ -137,3 +137,4 @@ def test_wording_stays_text_and_a_small_window_keeps_proportions(page, tmp_path)
     assert page.inner_text("#instructions h1") == title and page.locator("img").count() == 0
     enter(page)
     assert page.evaluate(MEASURE) == pytest.approx([600, 350, 0, 0, 32, 32], abs=0.01)
+    assert page.locator("#start").bounding_box()["height"] > 40
