@@ -1,19 +1,23 @@
 """The examples in the README and the manual run as they are printed."""
 
+import inspect
 import os
 import re
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 import typer
 
+import crossview
 from crossview.cli import app
 from crossview.demo import synthetic_corpus
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
 SET_UP = "python3 -m venv .venv && .venv/bin/pip install uv && .venv/bin/uv run "
 
 
@@ -53,20 +57,44 @@ def test_the_tutorial(tmp_path, monkeypatch):
     assert all(Path(page).exists() for page in ("study/report.html", "task/index.html", "results/report.html"))
 
 
-def test_the_reference():
-    assert run_examples("docs/reference.md")["state"].sweeps == 100
-    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-    commands = typer.main.get_command(app).commands
-    assert [name for name in commands if f"| `{name} " not in text] == []
-    options = [option for each in commands["run"].params for option in each.opts if option.startswith("--")]
-    assert [option for option in options if f"`{option}" not in text] == ["--output"]
-    import crossview
+def commands(group):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from ((f"{name} {inner}", each) for inner, each in commands(command))
+        else:
+            yield name, command
 
-    for name in re.findall(r"`(crossview(?:\.\w+)+)", text):
-        assert eval(name, {"crossview": crossview})
+
+def test_the_reference_has_every_command_and_option_and_no_other():
+    every = dict(commands(typer.main.get_command(app)))
+    assert [name for name in every if f"| `{name} " not in REFERENCE] == []
+    options = {name for command in every.values() for option in command.params for name in option.opts}
+    assert set(re.findall(r"`(--[a-z-]+)", REFERENCE)) == {name for name in options if name.startswith("--")}
+
+
+def test_the_reference_has_every_public_function():
+    packages = [crossview, *filter(inspect.ismodule, (getattr(crossview, name) for name in crossview.__all__))]
+    public = [(name, getattr(package, name)) for package in packages for name in package.__all__]
+    functions = [name for name, value in public if inspect.isfunction(value)]
+    assert [name for name in functions if not re.search(rf"[`.]{name}[`(]", REFERENCE)] == []
+    for name in re.findall(r"`crossview\.([\w.]+)", REFERENCE):
+        assert attrgetter(name)(crossview)
+
+
+def test_the_sampler_alone():
+    assert run_examples("docs/reference.md")["state"].sweeps == 100
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = []
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        if not path.exists() or (anchor and anchor not in anchors(path)):
+            broken.append(f"{target}#{anchor}")
+    assert broken == []

@@ -1,5 +1,6 @@
 """The `report` stage."""
 
+import shlex
 from pathlib import Path
 
 from crossview.contrasts import load_contrasts
@@ -37,7 +38,7 @@ def report(run: StrPath, *, model: Model | None = None) -> Path:
         for name, table in page.tables.items():
             write_csv(table, files / f"{name}.csv")
     if not (verdict := convergence(model)).converged:
-        log.warning("%s", verdict.advice)
+        log.warning("%s", verdict.advice.replace("RUN", shlex.quote(str(run.path))))
     path = run.path / "report.html"
     log.info("Open %s in a browser.", path)
     return path

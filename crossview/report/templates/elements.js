@@ -42,7 +42,7 @@ function saveFigure(name) {
 
 function saveTable(name, rows) {
   // An apostrophe stops a spreadsheet from reading a user's text as a formula.
-  const quoted = (text) => `"${text.replace(/^(?= *[=+\-@]|[\t\r\n])/, "'").replaceAll('"', '""')}"`;
+  const quoted = (text) => `"${text.replace(/^(?='*(?: *[=+\-@]|[\t\r\n]))/, "'").replaceAll('"', '""')}"`;
   const line = (row) => row.map((cell) => (typeof cell === "string" ? quoted(cell) : (cell ?? ""))).join(",");
   save(`${name}.csv`, "text/csv", `\ufeff${rows.map(line).join("\n")}\n`);
 }
