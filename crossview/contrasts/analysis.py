@@ -102,10 +102,13 @@ def _test_chains(
     with threadpool_limits(1), ThreadPoolExecutor(cores) as pool, bar as advance:
 
         def comparisons(chain: Chain, mixtures: csr_array) -> Iterator[tuple[Comparison, list[Terms]]]:
+            # The regressions cost the cube of their topics, so those that no document has are left out.
+            topics = np.flatnonzero(mixtures.sum(axis=0)) if mixtures.nnz else np.arange(1)
+            mixtures = mixtures[:, topics] if len(topics) < model.topic_count else mixtures
             fitted = pool.map(lambda sample: Regression(sample, mixtures[sample.documents]), samples.values())
             sides = dict(zip(samples, fitted, strict=True))
             for (first, second), families in terms.items():
-                yield Comparison(chain, (sides[first], sides[second]), perspective, families[0], test), families
+                yield Comparison(chain, topics, (sides[first], sides[second]), perspective, families[0], test), families
                 advance(1)
 
         reported = topic_word_mixtures(model, model.reported, cores)

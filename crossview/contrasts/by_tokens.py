@@ -34,7 +34,7 @@ def paper_cells(
     chain: Chain,
     samples: tuple[Sample, Sample],
     terms: Terms,
-    shared: NDArray[np.bool_],
+    shared_topics: NDArray[np.int64],
     perspective: NDArray[np.bool_],
 ) -> pd.DataFrame:
     """Hypergeometric tests on the posterior mean counts, in the columns of the documents test."""
@@ -43,6 +43,7 @@ def paper_cells(
     assigned = [chain.word_counts[sample.community] for sample in samples]
     counts = np.array([(members @ table).toarray() for members, table in zip(terms.members, assigned, strict=True)])
     exposure = np.array([table.T @ perspective.astype(np.float64) for table in assigned])
+    shared = np.isin(np.arange(exposure.shape[1]), shared_topics)
     term, topic = np.nonzero(shared & (exposure >= 1).all(axis=0) & (counts.sum(axis=0) >= MIN_TOKENS))
     counts, exposure = counts[:, term, topic].astype(np.float64), exposure[:, topic]
     used, total = np.rint(counts), np.rint(exposure)

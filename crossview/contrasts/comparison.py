@@ -25,17 +25,21 @@ _SWAPPED = ("count", "documents", "rate", "in_topic")
 
 
 class Comparison:
-    """`perspective` marks the perspective words, and `word_terms` are the single words that the pair is compared on."""
+    """`topics` are the chain's numbers for the regressions' columns, and `perspective` marks the perspective words.
+
+    `word_terms` are the single words that the pair is compared on.
+    """
 
     def __init__(
         self,
         chain: Chain,
+        topics: NDArray[np.int64],
         sides: tuple[Regression, Regression],
         perspective: NDArray[np.bool_],
         word_terms: Terms,
         test: str,
     ) -> None:
-        self.chain, self.sides, self.test = chain, sides, test
+        self.chain, self.topics, self.sides, self.test = chain, topics, sides, test
         self.perspective, self.word_terms = perspective, word_terms
         self.samples = (sides[0].sample, sides[1].sample)
         self.share = np.array([side.exposure / max(side.exposure.sum(), 1) for side in sides])
@@ -50,9 +54,10 @@ class Comparison:
     def cells(self, terms: Terms, threads: Executor) -> pd.DataFrame:
         """The tests of these terms, each turned so that `side` of the pair uses the term more."""
         if self.test == "paper":
-            cells = paper_cells(self.chain, self.samples, terms, self.shared, self.perspective)
+            cells = paper_cells(self.chain, self.samples, terms, self.topics[self.shared], self.perspective)
         else:
             cells = self._documents_test.cells(terms, threads)
+            cells["topic"] = self.topics[cells["topic"]]
         term = cells["term"].to_numpy()
         turned = np.where(terms.direction[term] == 0, cells["log2_ratio"], terms.direction[term]) < 0
         cells.loc[turned, list(_SIGNED)] *= -1
@@ -90,5 +95,6 @@ class Comparison:
             community, versus = self.samples[side], self.samples[1 - side]
             units = "clusters" if versus.clustered else "documents"
             reason = f"too few {units} in {versus.name}" if self.balanced[topic] else f"rare in {versus.name}"
-            rows.append((topic, community.name, versus.name, *self.share[[side, 1 - side], topic], reason))
+            shares = self.share[[side, 1 - side], topic]
+            rows.append((self.topics[topic], community.name, versus.name, *shares, reason))
         return pd.DataFrame(rows, columns=ONE_SIDED_COLUMNS)

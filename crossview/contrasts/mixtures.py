@@ -52,9 +52,13 @@ def _topic_word_likelihood(model: Model, chain: Chain, threads: int) -> csr_arra
         if sweep >= FORGETTING_SWEEPS:
             fastgibbs.add_word_counts(state, counts)
 
-    np.put_along_axis(counts, counts.argsort(axis=1, kind="stable")[:, :-_MAX_WORD_TOPICS], 0, axis=1)
-    number, topic = np.nonzero(counts > _MIN_WORD_SHARE * counts.max(axis=1, keepdims=True))
-    tokens, family = counts[number, topic], 2 * topic + (number >= arrays.topic_vocabulary[0])
+    number, topic = np.nonzero(counts)
+    order = np.lexsort((-topic, -counts[number, topic], number))
+    number, topic = number[order], topic[order]
+    tokens, main = counts[number, topic], np.searchsorted(number, number)
+    kept = (np.arange(len(main)) - main < _MAX_WORD_TOPICS) & (tokens > _MIN_WORD_SHARE * tokens[main])
+    number, topic, tokens = number[kept], topic[kept], tokens[kept]
+    family = 2 * topic + (number >= arrays.topic_vocabulary[0])
     # A topic that a language hardly uses must not claim its few words as its own.
     totals = np.bincount(family, tokens)[family] + 0.01 * tokens.sum() / model.topic_count
     places = np.concatenate(vocabulary.rows[0])[number], topic

@@ -25,6 +25,7 @@ def synthetic_model(
     cluster_size=None,
     change=None,
     absent=None,
+    mix=None,
     links=(),
     seed=0,
 ):
@@ -36,6 +37,7 @@ def synthetic_model(
         cluster_size: Documents in a cluster, which share factors for their words.
         change: Alters the (communities, topics, words) rates in place.
         absent: (community, topic) that never occurs.
+        mix: Gives the (documents, topics) mixtures from those drawn and the documents' communities.
         links: Dictionary pairs of word numbers, beyond each word with its namesake. The last word has none.
     """
     rng = np.random.default_rng(seed)
@@ -43,6 +45,8 @@ def synthetic_model(
     distinct = list(dict.fromkeys(languages))
     community = np.repeat(np.arange(len(documents)), documents).astype(np.int32)
     mixtures = rng.dirichlet(np.full(topics, 0.25), len(community))
+    if mix:
+        mixtures = mix(mixtures, community)
     if absent:
         mixtures[community == absent[0], absent[1]] = 0
     nouns = rng.multinomial(NOUNS_IN_A_DOCUMENT, mixtures / mixtures.sum(axis=1, keepdims=True))

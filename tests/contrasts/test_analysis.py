@@ -47,6 +47,15 @@ def test_a_topic_of_one_community_is_listed_apart_and_makes_no_contrast(make_mod
     assert len(result.findings) <= 1
 
 
+@pytest.mark.parametrize("test", ["documents", "paper"])
+def test_a_topic_that_no_document_has_leaves_the_others_their_numbers(make_model, test, monkeypatch):
+    model = make_model(change=plant, absent=(0, 3), mix=lambda mixtures, _: mixtures * (np.arange(8) != 1))
+    monkeypatch.setattr("crossview.contrasts.analysis.topic_word_mixtures", lambda *_: model.reported.mixtures)
+    result = find_contrasts(model, test=test)
+    assert result.findings.iloc[0][["word", "topic"]].tolist() == ["en0", 2]
+    assert result.one_sided_topics["topic"].tolist() == [3]
+
+
 def test_every_pair_is_compared_unless_some_are_named(make_model):
     model = make_model(documents=(500, 500, 500), languages=["en", "es", "en"], change=plant)
     found = find_contrasts(model).findings.query("word == 'en0'").sort_values("versus")

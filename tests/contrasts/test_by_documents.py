@@ -8,7 +8,8 @@ import pytest
 
 from crossview.contrasts import find_contrasts
 from crossview.contrasts.communities import read_samples
-from crossview.contrasts.regression import Regression
+from crossview.contrasts.regression import Regression, pseudo_inverse
+from crossview.contrasts.result import P_VALUES
 from crossview.contrasts.terms import indicator
 
 UNEVEN = (160, 640)
@@ -16,6 +17,16 @@ UNEVEN = (160, 640)
 
 def thin(rates):
     rates[1] *= np.random.default_rng(1).uniform(0.2, 1, rates.shape[2])
+
+
+def in_fours(mixtures, community):
+    """Each four topics come together, as the parts of one subject."""
+    subjects = np.random.default_rng(0).dirichlet(np.full(mixtures.shape[1] // 4, 0.1), len(mixtures))
+    return np.repeat(subjects, 4, axis=1) * (mixtures + 0.1)
+
+
+def other_interests(mixtures, community):
+    return in_fours(mixtures, community) * np.where(community[:, None] == np.arange(8) % 2, 2.5, 1)
 
 
 def tables(make_model, repeats=3, **design):
@@ -31,14 +42,15 @@ def tables(make_model, repeats=3, **design):
         {"documents": (2000, 100), "length": (6, 400)},
         {"cluster_size": 20},
         {"languages": ["en", "es"]},
+        {"mix": other_interests},
     ],
-    ids=["even", "uneven", "one side burstier", "posts against essays", "clusters", "two languages"],
+    ids=["even", "uneven", "one side burstier", "posts against essays", "clusters", "two languages", "other topics"],
 )
 def test_null_p_values_are_uniform(make_model, design):
     table = tables(make_model, **design)
     assert len(table) > 2000
-    for test in ("p_rate", "p_interaction"):
-        assert 0.03 < (table[test].dropna() < 0.05).mean() < 0.07
+    for test in P_VALUES:
+        assert 0.03 < (table[f"p_{test}"].dropna() < 0.05).mean() < 0.07
     assert (table["q"] <= 0.05).sum() <= 1
 
 
@@ -50,7 +62,8 @@ def test_ignoring_clusters_gives_false_findings(make_model):
 
 def test_a_word_that_differs_everywhere_is_listed_once_as_overall(make_model):
     result = find_contrasts(make_model(change=thin, documents=(800, 800)))
-    assert 0.03 < (result.table["p_interaction"].dropna() < 0.05).mean() < 0.07
+    for test in ("p_interaction", "p_around_interaction"):
+        assert 0.03 < (result.table[test].dropna() < 0.05).mean() < 0.07
     assert len(result.findings) > 30
     assert (result.findings["kind"] == "topic").sum() <= 1
     assert result.table.query("kind == 'overall'")["word"].is_unique
@@ -72,6 +85,22 @@ def test_each_kind_of_planted_word_is_found_for_the_right_community(make_model):
     assert (findings["log2_low"] > 0).all()
     assert np.isfinite(findings[["log2_ratio", "log2_high"]]).all(axis=None)
     assert len(findings) <= 5
+
+
+def test_a_contrast_that_spans_related_topics_is_found_in_them_though_none_shows_it_alone(make_model):
+    def plant(rates):
+        for word in range(12):
+            subject = slice(word % 6 * 4, word % 6 * 4 + 4)
+            rates[word % 2, subject, word] *= 4
+
+    result = find_contrasts(make_model(change=plant, mix=in_fours, topics=24, documents=(600, 600)))
+    found = result.findings.assign(row=result.findings["word_rows"].astype(int)).query("row < 12 and kind == 'topic'")
+    assert found["row"].nunique() >= 10
+    assert (found["topic"] // 4 == found["row"] % 6).all()
+    assert (found["community"] == np.array(["a", "b"])[found["row"] % 2]).all()
+    assert (found["log2_low"] > 0).all()
+    assert (found[["p_rate", "p_interaction"]].max(axis=1) > 0.001).sum() >= 5
+    assert len(result.findings) - len(found) <= 3
 
 
 def test_intervals_cover_the_true_ratio(make_model):
@@ -106,6 +135,13 @@ def test_sparse_regression_equals_dense_least_squares(make_model):
     design = model.reported.mixtures[sample.documents].toarray() * (sample.size * root_weight)[:, None]
     expected = np.linalg.lstsq(design, sample.counts[[4, 7]].sum(axis=0) * root_weight)[0]
     assert rates[0] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("documents", [0, 3, 40])
+def test_pseudo_inverse_matches_numpy_at_any_rank(documents):
+    mixtures = np.random.default_rng(0).dirichlet(np.ones(10), documents) * (np.arange(10) != 4)
+    gram = mixtures.T @ mixtures
+    assert pseudo_inverse(gram) == pytest.approx(np.linalg.pinv(gram, rtol=1e-8, hermitian=True), abs=1e-6)
 
 
 def test_threads_do_not_change_the_result(make_model):

@@ -12,6 +12,7 @@ from crossview.contrasts import check, contrasts, find_contrasts, load_contrasts
 from crossview.contrasts.random_splits import random_split, summarise_splits
 from crossview.errors import InputError
 from crossview.storage import Run
+from crossview.training import train
 
 
 @pytest.fixture
@@ -25,6 +26,7 @@ def test_stored_contrasts_read_back_unchanged(run):
     pd.testing.assert_frame_equal(stored.table, result.table, check_dtype=False)
     assert stored.summary == result.summary
     assert stored.groups.empty
+    assert (stored.mixtures.tocsr() != result.mixtures).nnz == 0
     assert "topic findings" in repr(stored)
 
 
@@ -41,6 +43,11 @@ def test_check_passes_the_default_test(run):
     assert result.verdict == "passed"
     assert len(result.splits) == 2
     assert "<svg" in (run.path / "check.html").read_text(encoding="utf-8")
+
+
+def test_check_runs_on_a_model_that_matches_words_across_languages(run):
+    train(run, topics=4, sweeps=8, variant="single-infer-relegate", overwrite=True)
+    assert check(run).splits["tests"].sum() > 0
 
 
 @pytest.mark.parametrize("options", [{"community": "fr"}, {"splits": 0}, {"share": 1.0}, {"test": "x"}, {"seed": -1}])
