@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import kernel
 from fastgibbs.corpus import (
     MAX_TOPICS,
     NO_WORD,
@@ -19,25 +18,19 @@ from fastgibbs.corpus import (
     degrees,
     require_below,
 )
-from fastgibbs.draw import Batch, Counts, new_batch
-from fastgibbs.group import Group, Tokens, new_group
-from fastgibbs.lanes import LANES, aligned_zeros, load, padded, store
-from fastgibbs.links import Links, Table, links_of, rest, wake
-from fastgibbs.schedule import MAX_SHARDS, Schedule, plan
+from fastgibbs.counts import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Counts, Table
+from fastgibbs.lanes import aligned_zeros, padded
+from fastgibbs.links import Links, links_of, rest, wake
+from fastgibbs.schedule import MAX_SHARDS, plan
+from fastgibbs.shards import Shard, merge, new_shard, sample
 from fastgibbs.streams import Stream, streams
-from fastgibbs.sweep import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, sweep_shard
-from fastgibbs.tallies import count_words, first_perspective_rows, follows_topic_words, random_assignments
+from fastgibbs.tallies import count_words, follows_topic_words, random_assignments
 from fastgibbs.threads import for_each
+from fastgibbs.tokens import Tokens
+from fastgibbs.weights import weighing_for
 
 # As β grows without limit a word says nothing about its topic, which is what relegation means. In float32 this is it.
 _ENDLESS_PRIOR = 2.0**60
-
-
-class Shard(NamedTuple):
-    schedule: Schedule
-    counts: Counts
-    batch: Batch
-    group: Group
 
 
 class Language(NamedTuple):
@@ -58,7 +51,6 @@ class State(NamedTuple):
 
     Attributes:
         link_counts: (two-word concepts, padded topics) tokens of the resting language.
-        first_row_of_community: Where a community's perspective words start in its language's table.
     """
 
     corpus: Corpus
@@ -71,7 +63,6 @@ class State(NamedTuple):
     assignments: Assignments
     link_counts: Table
     languages: tuple[Language, Language]
-    first_row_of_community: NDArray[np.int64]
 
     @property
     def awake(self) -> int:
@@ -88,6 +79,7 @@ def init(
     *,
     exact: bool = True,
     shards: int | None = None,
+    by_word: bool | None = None,
     assignments: Assignments | None = None,
     link_counts: Table | None = None,
     sweeps: int = 0,
@@ -98,6 +90,8 @@ def init(
         exact: False gives the paper's update, in which topic words ignore the perspective words.
         shards: Shards for each language; None chooses from the size of the data. One shard is an exact Gibbs sampler.
             Several see each other's moves only at the end of a sweep, and can run on several threads.
+        by_word: Whether a sweep goes word by word, or else document by document. Both sample the same distribution,
+            and None chooses the quicker.
         link_counts: With `assignments` and `sweeps`, those of an earlier state. Without them they are drawn afresh,
             which is exact if no word has two concepts, and otherwise only a starting point.
     """
@@ -118,17 +112,25 @@ def init(
         raise ValueError("a perspective word must be in the topic of one of its document's topic words")
 
     linked = concepts[(concepts != NO_WORD).all(axis=1)]
-    first_row = first_perspective_rows(corpus)
     tables = _narrowed([count_words(corpus, assignments, language, padded(topics)) for language in (0, 1)], linked)
-    totals = aligned_zeros((FIRST_COMMUNITY + len(first_row), padded(topics)), np.int32)
-    first, second = (
-        _language(corpus, concepts, linked, topics, priors, exact, shards, language, tables[language], totals)
-        for language in (0, 1)
-    )
-    resting_counts = aligned_zeros((len(linked), padded(topics)), tables[0].dtype)
-    state = State(
-        corpus, concepts, topics, priors, exact, seed, sweeps, assignments, resting_counts, (first, second), first_row
-    )
+    totals = aligned_zeros((FIRST_COMMUNITY + len(corpus.language_of_community), padded(topics)), np.int32)
+
+    def lay_out(language: int) -> Language:
+        counts = _counts(corpus, concepts, priors, language, tables[language], totals)
+        schedules = plan(corpus, language, max(counts.table.size, 1), shards, exact)
+        copies = aligned_zeros((len(schedules) if len(schedules) > 1 else 0, *counts.table.shape), counts.table.dtype)
+        copies[:] = counts.table
+        views = [counts._replace(table=copy, totals=aligned_zeros(totals.shape, np.int32)) for copy in copies]
+        shard_list = [
+            new_shard(corpus, schedule, view, weighing_for(topics, priors.alpha), by_word)
+            for schedule, view in zip(schedules, views or [counts], strict=False)
+        ]
+        links, parts = links_of(linked[:, language], corpus.topic_vocabulary[language]), max(len(schedules), 1)
+        urns = aligned_zeros((parts, 3, padded(np.diff(links.start).max(initial=1))), np.float32)
+        return Language(counts, links, shard_list, copies, _word_ranges(counts.table, links, parts), urns)
+
+    resting_counts, languages = aligned_zeros((len(linked), padded(topics)), tables[0].dtype), (lay_out(0), lay_out(1))
+    state = State(corpus, concepts, topics, priors, exact, seed, sweeps, assignments, resting_counts, languages)
     if link_counts is None:
         _rest(state, state.languages[1 - state.awake], streams(MAX_SHARDS, seed, sweeps, 1), threads=1)
     else:
@@ -154,30 +156,15 @@ def _sweep(state: State, language: Language, numbers: Stream, threads: int) -> N
     counts, shards, corpus = language.counts, language.shards, state.corpus
     sides = Tokens(corpus.topic_words, state.assignments[0]), Tokens(corpus.perspective_words, state.assignments[1])
 
-    def sample(index: int) -> None:
-        shard = shards[index]
+    def sweep_shard(index: int) -> None:
         if len(shards) > 1:
-            np.copyto(shard.counts.totals, counts.totals)
-        arguments = (state.first_row_of_community, shard.batch, shard.group, state.exact, numbers[index])
-        sweep_shard(*sides, shard.schedule, shard.counts, *arguments)
+            np.copyto(shards[index].counts.totals, counts.totals)
+        sample(shards[index], *sides, state.exact, numbers[index])
 
-    for_each(sample, len(shards), threads)
+    for_each(sweep_shard, len(shards), threads)
     if len(shards) > 1:
-        for_each(lambda part: _merge(counts.table, language.copies, part, len(shards)), len(shards), threads)
+        for_each(lambda part: merge(counts.table, language.copies, part, len(shards)), len(shards), threads)
         counts.totals[:] += sum(shard.counts.totals - counts.totals for shard in shards)
-
-
-@kernel
-def _merge(table: Table, copies: Table, part: int, parts: int) -> None:
-    """Share every copy's changes, in one part of the table. Unsigned counts may wrap on the way; they end up right."""
-    for row in range(np.uint64(len(table) * part // parts), np.uint64(len(table) * (part + 1) // parts)):
-        for k in range(0, table.shape[1], LANES):
-            before = merged = load(table, (row, k))
-            for copy in range(len(copies)):
-                merged = merged + (load(copies, (copy, row, k)) - before)
-            store(table, (row, k), merged)
-            for copy in range(len(copies)):
-                store(copies, (copy, row, k), merged)
 
 
 def _rest(state: State, language: Language, numbers: Stream, threads: int) -> None:
@@ -210,19 +197,10 @@ def _narrowed(tables: list[NDArray[np.int32]], linked: Concepts) -> list[Table]:
     return narrowed
 
 
-def _language(
-    corpus: Corpus,
-    concepts: Concepts,
-    linked: Concepts,
-    topics: int,
-    priors: Priors,
-    exact: bool,
-    shards: int | None,
-    language: int,
-    table: Table,
-    totals: NDArray[np.int32],
-) -> Language:
-    """Lay out one language, and add its tokens to `totals`, which both languages share."""
+def _counts(
+    corpus: Corpus, concepts: Concepts, priors: Priors, language: int, table: Table, totals: NDArray[np.int32]
+) -> Counts:
+    """One language's counts. Its tokens are added to `totals`, which both languages share."""
     vocabulary = corpus.topic_vocabulary[language]
     degree = degrees(concepts, language, vocabulary)
     communities = np.flatnonzero(corpus.language_of_community == language)
@@ -236,20 +214,7 @@ def _language(
     mass_of_family = np.array([len(concepts) * priors.beta, _ENDLESS_PRIOR, *perspective_mass], np.float32)
     for family in np.unique(family_of_row):
         totals[family] += table[family_of_row == family].sum(axis=0, dtype=np.int32)
-    counts = Counts(table, totals, prior_of_row, family_of_row, mass_of_family)
-
-    schedules = plan(corpus, language, max(table.size, 1), shards, exact)
-    copies = aligned_zeros((len(schedules) if len(schedules) > 1 else 0, *table.shape), table.dtype)
-    copies[:] = table
-    views = [counts._replace(table=copy, totals=aligned_zeros(totals.shape, np.int32)) for copy in copies] or [counts]
-    longest = int(np.diff(corpus.perspective_start).max(initial=0))
-    shard_list = [
-        Shard(schedule, view, new_batch(counts), new_group(topics, table.shape[1], priors.alpha, longest))
-        for schedule, view in zip(schedules, views, strict=False)
-    ]
-    links, parts = links_of(linked[:, language], vocabulary), max(len(schedules), 1)
-    urns = aligned_zeros((parts, 3, padded(degree.max(initial=1))), np.float32)
-    return Language(counts, links, shard_list, copies, _word_ranges(table, links, parts), urns)
+    return Counts(table, totals, prior_of_row, family_of_row, mass_of_family)
 
 
 def _word_ranges(table: Table, links: Links, parts: int) -> list[tuple[int, int]]:

@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 from fastgibbs.chain import State
 from fastgibbs.compiling import kernel
 from fastgibbs.corpus import NO_WORD, Assignments, Corpus
+from fastgibbs.counts import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Table
 from fastgibbs.lanes import LANES, load, lowest_bit
-from fastgibbs.links import Table, rest
+from fastgibbs.links import rest
 from fastgibbs.streams import streams
-from fastgibbs.sweep import BACKGROUND, CONCEPTS, FIRST_COMMUNITY
 from fastgibbs.tallies import count_words, tally
 
 

@@ -1,24 +1,81 @@
 """The joint move, which frees a topic word that its perspective words hold in place."""
 
-import numpy as np
+from typing import NamedTuple
 
-from fastgibbs.compiling import inlined
-from fastgibbs.draw import BATCH, Counts, Weights, draw_alone, floats, recount
-from fastgibbs.group import Group, Span, Tokens, add_topic_words, tokens_in
-from fastgibbs.lanes import LANES, convert, lane, load, running_sum, store
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgibbs.compiling import called, inlined
+from fastgibbs.counts import Counts, Table, Terms, fetch_rows, probabilities, recount, terms_of
+from fastgibbs.draw import Floats, draw_alone
+from fastgibbs.lanes import LANES, aligned_zeros, convert, load, store, total_of
+from fastgibbs.schedule import Schedule
 from fastgibbs.streams import Stream, below, uniform
+from fastgibbs.tokens import Span, Tokens, fetch_document, tokens_in
+
+_LIKELY = 0.3
+
+
+class JointMemory(NamedTuple):
+    """Working memory. `topic_words` counts one document's, and is 0 between documents."""
+
+    alphas: Floats
+    topic_words: Floats
+    followers: NDArray[np.uint64]
+    products: NDArray[np.float64]
+    weights: Floats
+    sums: Floats
+
+
+def new_joint_memory(schedule: Schedule, alphas: Floats) -> JointMemory:
+    topic_words, weights, sums = aligned_zeros((3, len(alphas)), np.float32)
+    followers = aligned_zeros((schedule.lengths[:, 1].max(),), np.uint64)
+    return JointMemory(alphas, topic_words, followers, aligned_zeros(alphas.shape, np.float64), weights, sums)
+
+
+@called
+def make_joint_moves(
+    topical: Tokens,
+    perspective: Tokens,
+    schedule: Schedule,
+    counts: Counts,
+    memory: JointMemory,
+    first: int,
+    stop: int,
+    stream: Stream,
+) -> None:
+    """Make the joint moves of a range of a shard's documents, each at its own rate."""
+    spans, last = schedule.spans, len(schedule.spans) - 1
+    for index in range(first, stop):
+        span = spans[index]
+        moves = int(schedule.joint_moves[index] + np.float64(uniform(stream)))
+        coming = min(index + 1, last)
+        if schedule.joint_moves[coming] > _LIKELY:
+            fetch_document(spans[min(index + 4, last)], topical, perspective)
+            _fetch_first_words(counts.table, topical, spans[coming, 0], 2)
+            _fetch_first_words(counts.table[schedule.first_rows[coming] :], perspective, spans[coming, 1], 6)
+        if moves:
+            for token in tokens_in(span, 0):
+                memory.topic_words[topical.topics[token]] += 1
+            for _ in range(moves):
+                _move(topical, perspective, span, counts, schedule.first_rows[index], memory, stream)
+            for token in tokens_in(span, 0):
+                memory.topic_words[topical.topics[token]] = 0
 
 
 @inlined
-def move_jointly(
+def _fetch_first_words(table: Table, tokens: Tokens, bounds: NDArray[np.uint32], most: int) -> None:
+    fetch_rows(table, tokens.words[bounds[0] :], min(bounds[1] - bounds[0], most))
+
+
+@inlined
+def _move(
     topical: Tokens,
     perspective: Tokens,
     span: Span,
     counts: Counts,
     first_row: int,
-    group: Group,
-    member: int,
-    sums: Weights,
+    memory: JointMemory,
     stream: Stream,
 ) -> None:
     """Move one of a document's topic words together with the perspective words that point at it.
@@ -26,51 +83,43 @@ def move_jointly(
     In the model each perspective word picks a token and takes its topic, so given the topics it points at each of its
     topic's n tokens with probability 1 / n. This draws the pointers, and then the token's topic given them.
     """
-    token = span[0, 0] + below(stream, span[0, 1] - span[0, 0])
+    token, topic_words = span[0, 0] + below(stream, span[0, 1] - span[0, 0]), memory.topic_words
     word, old, followers = topical.words[token], topical.topics[token], 0
     for follower in tokens_in(span, 1):
-        if perspective.topics[follower] == old and uniform(stream) * group.topic_words[member, old] < 1:
-            group.queue[followers] = follower
-            followers += 1
-            recount(counts, first_row + perspective.words[follower], old, -1)
-    recount(counts, word, old, -1)
-    group.perspective_words[member, old] -= followers
-    add_topic_words(group, member, old, -1)
+        memory.followers[np.uint64(followers)] = follower
+        followers += (perspective.topics[follower] == old) & (uniform(stream) * topic_words[old] < 1)
+    for follower in memory.followers[:followers]:
+        recount(terms_of(counts, first_row + perspective.words[follower]), old, -1)
+    recount(terms_of(counts, word), old, -1)
+    topic_words[old] -= 1
 
-    _weigh_topics(perspective, counts, first_row, group, member, followers)
-    new = draw_alone(counts, word, group.weights, BATCH, sums, stream)
+    _weigh_topics(perspective, counts, first_row, memory, followers)
+    new = topical.topics[token] = draw_alone(counts, word, memory.weights, memory.sums, stream)
 
-    topical.topics[token] = new
-    recount(counts, word, new, 1)
-    group.perspective_words[member, new] += followers
-    add_topic_words(group, member, new, 1)
-    for index in range(followers):
-        perspective.topics[group.queue[index]] = new
-        recount(counts, first_row + perspective.words[group.queue[index]], new, 1)
+    recount(terms_of(counts, word), new, 1)
+    topic_words[new] += 1
+    for follower in memory.followers[:followers]:
+        perspective.topics[follower] = new
+        recount(terms_of(counts, first_row + perspective.words[follower]), new, 1)
 
 
 @inlined
-def _weigh_topics(
-    perspective: Tokens, counts: Counts, first_row: int, group: Group, member: int, followers: int
-) -> None:
-    """Put (n + α) · p(followers | topic) in the spare row of the weights. The product needs float64's range."""
-    products, width, scale = group.products, len(group.products), 1.0
-    for k in range(0, width, LANES):
-        store(products, k, convert(load(group.topic_words, (member, k)) + load(group.alphas, k), np.float64))
+def _weigh_topics(perspective: Tokens, counts: Counts, first_row: int, memory: JointMemory, followers: int) -> None:
+    """Set the weights to (n + α) · p(followers | topic). The product needs float64's range."""
+    products, alphas, scale = memory.products, memory.alphas, 1.0
+    for k in range(0, len(alphas), LANES):
+        store(products, k, convert(load(memory.topic_words, k) + load(alphas, k), np.float64))
     for index in range(followers):
-        word = perspective.words[group.queue[index]]
-        row = first_row + word
-        family = counts.family_of_row[row]
+        word = perspective.words[memory.followers[index]]
         # The followers enter the counts one after another.
-        prior, mass = counts.prior_of_row[row], counts.mass_of_family[family] + np.float32(index)
-        for earlier in range(index):
-            prior += np.float32(perspective.words[group.queue[earlier]] == word)
-        total = convert(0, np.float64)
-        for k in range(0, width, LANES):
-            probability = (floats(counts.table, row, k) + prior) / (floats(counts.totals, family, k) + mass)
-            product = load(products, k) * scale * convert(probability, np.float64)
+        own, prior, totals, mass = terms_of(counts, first_row + word)
+        for earlier in memory.followers[:index]:
+            prior += np.float32(perspective.words[earlier] == word)
+        terms, total = Terms(own, prior, totals, mass + np.float32(index)), convert(0, np.float64)
+        for k in range(0, len(alphas), LANES):
+            product = load(products, k) * scale * convert(probabilities(terms, k), np.float64)
             store(products, k, product)
             total = total + product
-        scale = 1 / lane(running_sum(total), LANES - 1)
-    for k in range(0, width, LANES):
-        store(group.weights, (BATCH, k), convert(load(products, k) * scale, np.float32))
+        scale = 1 / total_of(total)
+    for k in range(0, len(alphas), LANES):
+        store(memory.weights, k, convert(load(products, k) * scale, np.float32))

@@ -1,7 +1,7 @@
 """Sixteen numbers as one numba value, with NumPy's operators. A comparison gives an integer with a bit for each lane.
 
-LLVM lowers them to whatever the processor has (AVX-512, AVX2, SSE, NEON). No operation is fused or reordered, so the
-results are the same on each.
+LLVM lowers them to whatever the processor has (AVX-512, AVX2, SSE, NEON). It may neither fuse nor reorder operations,
+so the results are the same on each.
 """
 
 import operator
@@ -110,19 +110,45 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), emit
 
 
+def _gathered(context: Any, builder: Any, kind: Any, array: Any, positions: list[Any]) -> Any:
+    """One load after another, which is no slower than the gather instruction on the processors that have it."""
+    data, vector = (
+        context.make_array(kind)(context, builder, array).data,
+        context.get_value_type(_Lanes(kind.dtype))(None),
+    )
+    for index, position in enumerate(positions):
+        element = builder.load(builder.gep(data, [builder.zext(position, cgutils.intp_t)]))
+        vector = builder.insert_element(vector, element, _INDEX(index))
+    return vector
+
+
 @intrinsic
 def gather(typing: Any, array: Any, positions: Any) -> Any:
-    """`array.flat[positions]`."""
+    """`array[positions]`, for positions in lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        vector = context.get_value_type(signature.return_type)(None)
-        for index in map(_INDEX, range(LANES)):
-            position = builder.zext(builder.extract_element(values[1], index), ir.IntType(64))
-            vector = builder.insert_element(vector, builder.load(builder.gep(data, [position])), index)
-        return vector
+        wanted = [builder.extract_element(values[1], _INDEX(index)) for index in range(LANES)]
+        return _gathered(context, builder, array, values[0], wanted)
 
     return _Lanes(array.dtype)(array, positions), emit
+
+
+@intrinsic
+def take(typing: Any, array: Any, positions: Any, first: Any) -> Any:
+    """`array[positions[first : first + 16]]`, for positions in an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = builder.gep(context.make_array(positions)(context, builder, values[1]).data, [values[2]])
+        wanted = [builder.load(builder.gep(start, [_INDEX(index)])) for index in range(LANES)]
+        return _gathered(context, builder, array, values[0], wanted)
+
+    return _Lanes(array.dtype)(array, positions, types.intp), emit
+
+
+@intrinsic
+def elements_in_line(typing: Any, array: Any) -> Any:
+    """How many of the array's elements fill a cache line, as a constant."""
+    return types.intp(array), lambda *_: cgutils.intp_t(8 * _CACHE_LINE // array.dtype.bitwidth)
 
 
 @intrinsic
@@ -170,38 +196,88 @@ def lane(typing: Any, lanes: Any, index: Any) -> Any:
 
 
 @intrinsic
+def multiply_add(typing: Any, first: Any, second: Any, addend: Any) -> Any:
+    """`first * second + addend` in float32, rounded once."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(values[0].type, [values[0].type] * 3)
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{LANES}f32"), values)
+
+    return addend(first, second, addend), emit
+
+
+@intrinsic
 def running_sum(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = values[0]
         for shift in (1, 2, 4, 8):
-            shifted = _shuffle(builder, vector.type(None), vector, range(LANES - shift, 2 * LANES - shift))
-            vector = builder.fadd(vector, shifted)
+            added = builder.fadd(vector, _shuffle(builder, vector, vector, ((i - shift) % LANES for i in range(LANES))))
+            vector = _shuffle(builder, vector, added, (i if i < shift else LANES + i for i in range(LANES)))
         return vector
 
     return lanes(lanes), emit
 
 
 @intrinsic
-def transpose(typing: Any, source: Any, column: Any, target: Any) -> Any:
-    """`target[:] = source[:16, column : column + 16].T`."""
+def total_of(typing: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = values[0]
+        for half in (8, 4, 2, 1):
+            halves = (ir.VectorType(_INDEX, half)(list(range(first, first + half))) for first in (0, half))
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, picks) for picks in halves))
+        return builder.extract_element(vector, _INDEX(0))
+
+    return lanes.dtype(lanes), emit
+
+
+def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    for bit in (1, 2, 4, 8):
+        # Exchange this bit of the row's number with the same bit of the column's.
+        for upper in (row for row in range(LANES) if not row & bit):
+            pair = rows[upper], rows[upper | bit]
+            rows[upper] = _shuffle(builder, *pair, (LANES + i - bit if i & bit else i for i in range(LANES)))
+            rows[upper | bit] = _shuffle(builder, *pair, (LANES + i if i & bit else i + bit for i in range(LANES)))
+    return rows
+
+
+def _sum(builder: Any, terms: list[Any]) -> Any:
+    half = len(terms) // 2
+    return builder.fadd(_sum(builder, terms[:half]), _sum(builder, terms[half:])) if half else terms[0]
+
+
+@intrinsic
+def choose_in_rows(typing: Any, array: Any, index: Any, shares: Any) -> Any:
+    """In each row of the 16 × 16 square at `array[index]`, find the element that holds a share of the row's sum.
+
+    Returns its position, its value, and how far into it the share reaches; a row to a lane.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        square = _pointer(context, builder, signature.args, values)
+        columns = _transposed(builder, [builder.load(builder.gep(square, [_INDEX(row)])) for row in range(LANES)])
+        position, remainder = ir.VectorType(_INDEX, LANES)(0), builder.fmul(values[2], _sum(builder, columns))
+        while half := len(columns) // 2:
+            left = _sum(builder, columns[:half])
+            passed = builder.fcmp_ordered("<=", left, remainder)
+            position = builder.select(passed, builder.add(position, position.type(half)), position)
+            remainder = builder.select(passed, builder.fsub(remainder, left), remainder)
+            columns = [builder.select(passed, columns[half + i], columns[i]) for i in range(half)]
+        return context.make_tuple(builder, signature.return_type, [position, columns[0], remainder])
+
+    return types.Tuple([_Lanes(types.uint32), shares, shares])(array, index, shares), emit
+
+
+@intrinsic
+def seldom(typing: Any) -> Any:
+    """Tell the compiler that this branch is seldom taken, so that it spends the registers on the other."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def pointer(kind: Any, array: Any, row: int, column: Any) -> Any:
-            pair = types.UniTuple(types.intp, 2)
-            index = context.make_tuple(builder, pair, [cgutils.intp_t(row), column])
-            return _pointer(context, builder, (kind, pair), (array, index))
+        marker = cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.VoidType(), []), "llvm.sideeffect")
+        builder.call(marker, []).attributes = ir.FunctionAttributes(["cold"])
 
-        rows = [builder.load(pointer(source, values[0], row, values[1]), align=1) for row in range(LANES)]
-        for bit in (1, 2, 4, 8):
-            # Exchange this bit of the row's number with the same bit of the column's.
-            for upper in (row for row in range(LANES) if not row & bit):
-                pair = rows[upper], rows[upper | bit]
-                rows[upper] = _shuffle(builder, *pair, (LANES + i - bit if i & bit else i for i in range(LANES)))
-                rows[upper | bit] = _shuffle(builder, *pair, (LANES + i if i & bit else i + bit for i in range(LANES)))
-        for row, vector in enumerate(rows):
-            builder.store(vector, pointer(target, values[2], row, cgutils.intp_t(0)), align=1)
-
-    return types.void(source, types.intp, target), emit
+    return types.void(), emit
 
 
 @intrinsic

@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.compiling import inlined, kernel
+from fastgibbs.counts import Table
 from fastgibbs.lanes import LANES, convert, lane_numbers, load, lowest_bit, store, where
 from fastgibbs.streams import Stream, uniform_lanes
-
-Table = NDArray[np.integer]
 
 
 class Links(NamedTuple):

@@ -1,4 +1,4 @@
-"""Which shard and group each document is in. It follows from the data alone, never from the number of threads."""
+"""Which shard each document is in, and how it moves. It follows from the data alone, never from the threads."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.corpus import Corpus
-from fastgibbs.draw import BATCH
+from fastgibbs.tallies import first_perspective_rows
 
 MAX_SHARDS = 64
 _TOKENS_FOR_TWO_SHARDS = 50_000
@@ -17,19 +17,25 @@ _CROWDED = 8
 
 
 class Schedule(NamedTuple):
-    """A shard's documents in the order of their visits, cut into groups of one community, longest first.
+    """A shard's documents, in stretches of one community, each with its longest documents first.
 
     Attributes:
         spans: (documents, 2, 2) where the document's topic words, and its perspective words, start and stop.
-        single_moves: How many of the document's topic words move one by one: all or none.
+        first_rows: Where the perspective words of the document's community start in the table.
+        single_moves: Whether the document's topic words move one by one.
         joint_moves: The mean number of joint moves in the document in a sweep.
     """
 
     spans: NDArray[np.uint32]
-    group_start: NDArray[np.int64]
-    community_of_group: NDArray[np.int32]
-    single_moves: NDArray[np.int64]
+    first_rows: NDArray[np.uint32]
+    single_moves: NDArray[np.bool_]
     joint_moves: NDArray[np.float32]
+    stretch_start: NDArray[np.int64]
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """(documents, 2) topic words and perspective words."""
+        return (self.spans[..., 1] - self.spans[..., 0]).astype(np.int64)
 
 
 def default_shards(tokens: int, table_cells: int) -> int:
@@ -64,24 +70,17 @@ def _schedule(
     ratio = perspective_words / topic_words
     chance_of_being_held = 1 - (1 - 1 / topic_words) ** perspective_words
     joint_moves = np.minimum(topic_words * chance_of_being_held**6, _CROWDED * ratio / topic_words)
-    # In a crowded document single moves almost never succeed, and their weights can overflow.
-    crowded = exact & (ratio > _CROWDED)
-    single_moves = np.where(crowded, 0, topic_words)
+    # In a crowded document single moves seldom or never succeed, and their weights can overflow.
+    crowded = exact & (ratio > np.where(topic_words == 1, 0, _CROWDED))
     joint_moves = np.where(crowded, topic_words, exact * joint_moves).astype(np.float32)
 
-    position = np.arange(len(documents))
-    stretch = corpus.community_of_document[documents] * np.int64(len(documents)) + position // _SORTING_WINDOW
-    order = np.lexsort((-single_moves, stretch))
-    starts_group = (position - np.searchsorted(stretch, stretch)) % BATCH == 0
-    group_start = np.append(np.flatnonzero(starts_group), len(documents))
+    community = corpus.community_of_document[documents]
+    stretch = community * np.int64(len(documents)) + np.arange(len(documents)) // _SORTING_WINDOW
+    order = np.lexsort((-topic_words, crowded, stretch))
     visited = documents[order]
     spans = np.empty((len(visited), 2, 2), np.uint32)
     for kind, start in enumerate((corpus.topic_start, corpus.perspective_start)):
         spans[:, kind, 0], spans[:, kind, 1] = start[visited], start[visited + 1]
-    return Schedule(
-        spans,
-        group_start,
-        corpus.community_of_document[visited[group_start[:-1]]],
-        single_moves[order],
-        joint_moves[order],
-    )
+    first_rows = first_perspective_rows(corpus)[community].astype(np.uint32)
+    stretch_start = np.flatnonzero(np.diff(stretch, prepend=-1, append=-1))
+    return Schedule(spans, first_rows, ~crowded[order], joint_moves[order], stretch_start)

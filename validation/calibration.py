@@ -31,6 +31,7 @@ class Scenario(NamedTuple):
     design: Design
     sweeps_between_draws: int
     starts_at_truth: bool = False
+    by_word: bool = False
 
 
 def _design(
@@ -61,12 +62,13 @@ SCENARIOS = {
     "one language, short documents": Scenario(
         _design(5, [(word, NO_WORD) for word in range(8)], [0, 0], [(1, 3), (1, 9), (2, 6), (3, 2), (2, 17)], 0.6), 15
     ),
+    "40 topics, swept by word": Scenario(_design(40, _LINKS, [0, 1], [(26, 6), (3, 4)], 0.6), 10, by_word=True),
 }
 
 
 def check_calibration(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
     corpora = 100 if quick else 500
-    figure, measures = Figure(figsize=(9, 5.6)), []
+    figure, measures = Figure(figsize=(9, 7.4)), []
     band = stats.binom.interval(0.99, corpora, 1 / (_DRAWS + 1))
     grid = figure.add_gridspec(len(SCENARIOS))
     for row, (case, scenario) in enumerate(SCENARIOS.items()):
@@ -94,11 +96,12 @@ def check_calibration(subject: Subject, quick: bool, random: np.random.Generator
 
 
 def _ranks(subject: Subject, scenario: Scenario, corpora: int, random: np.random.Generator) -> pd.DataFrame:
-    design, every, starts_at_truth = scenario
+    design, every, starts_at_truth, by_word = scenario
     simulation_seed, *chain_seeds = seeds(random, 1 + corpora)
     ranks = []
     for (words, truth), seed in zip(simulate(design, corpora, simulation_seed), chain_seeds, strict=True):
-        state = subject.start(design, words, seed, assignments=as_assignments(truth) if starts_at_truth else None)
+        start = as_assignments(truth) if starts_at_truth else None
+        state = subject.start(design, words, seed, assignments=start, by_word=by_word)
         draws = topic_draws(state, _DRAWS, every, warmup=4 * every)
         summaries = agreement(design, words, np.vstack([np.concatenate(truth), draws]))
         values = summaries.to_numpy() + 1e-12 * random.random(summaries.shape)  # Ties are broken at random.

@@ -43,7 +43,8 @@ def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator
     axes, measures = figure.subplots(), []
     for (case, (design, words)), seed in zip(CASES.items(), seeds(random, len(CASES)), strict=True):
         exact = enumerate_posterior(design, words)
-        errors = sampler_errors(subject.start(design, words, seed), exact, sweeps=8000 if quick else 50_000)
+        chains = (subject.start(design, words, seed, by_word=by_word) for by_word in (False, True))
+        errors = np.concatenate([sampler_errors(chain, exact, sweeps=8000 if quick else 50_000) for chain in chains])
         measures.append(largest_error(case, errors))
         if case in CONCEPTS_OF_VARIANT:
             gap = density_gap(design, words, exact, random, points=5 if quick else 50)
@@ -55,8 +56,9 @@ def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator
     return Check(
         "Exact enumeration",
         "On corpora of a few tokens every assignment can be listed, which gives the posterior exactly. The sampler "
-        "must match it in how often each two tokens share a topic, how often the likeliest whole assignments and each "
-        "topic number occur, the concept counts and the log joint. The listed probabilities must equal PyMC's own.",
+        "must match it, whether it sweeps by document or by word, in how often each two tokens share a topic, how "
+        "often the likeliest whole assignments and each topic number occur, the concept counts and the log joint. "
+        "The listed probabilities must equal PyMC's own.",
         measures,
         figure,
         "A stroke for each quantity. The dots are the limits.",

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import ttest_ind
 
 import fastgibbs
-from fastgibbs import Corpus, Priors
+from fastgibbs import Corpus, Priors, word_order
 from fastgibbs.estimates import DocumentCounts
 from fastgibbs.matching import concepts_from
 
@@ -59,28 +60,50 @@ def assert_counts_follow_from_assignments(state):
     seed=st.integers(0, 1000),
     documents=st.integers(1, 80),
     longest=st.sampled_from([1, 3, 40]),
-    topics=st.sampled_from([1, 2, 16, 17, 70]),
+    topics=st.sampled_from([1, 2, 16, 17, 70, 700]),
     shards=st.integers(1, 4),
     exact=st.booleans(),
     include=st.booleans(),
+    by_word=st.booleans(),
 )
-def test_counts_stay_true_to_the_assignments(seed, documents, longest, topics, shards, exact, include):
+def test_counts_stay_true_to_the_assignments(seed, documents, longest, topics, shards, exact, include, by_word):
     problem = random_problem(seed, documents, longest, include=include)
-    state = run(fastgibbs.init(*problem, topics, PRIORS, seed, exact=exact, shards=shards), 3, threads=2)
+    state = fastgibbs.init(*problem, topics, PRIORS, seed, exact=exact, shards=shards, by_word=by_word)
+    state = run(state, 3, threads=2)
     assert_counts_follow_from_assignments(state)
     assert np.isfinite(fastgibbs.log_joint(state))
 
 
 @pytest.mark.slow
-def test_a_word_with_more_tokens_than_16_bits_hold_in_documents_the_length_of_a_book():
-    state = run(fastgibbs.init(*random_problem(3, documents=12, longest=90_000), 2, PRIORS), 4)
+def test_a_word_with_more_tokens_than_16_bits_hold_in_documents_the_length_of_a_book(by_word):
+    state = run(fastgibbs.init(*random_problem(3, documents=12, longest=90_000), 2, PRIORS, by_word=by_word), 4)
     assert state.languages[0].counts.table.max() > 2**16
     assert_counts_follow_from_assignments(state)
 
 
-def test_the_result_depends_on_the_seed_and_not_on_the_threads():
+@pytest.mark.parametrize(("longest", "topics"), [(8, 130), (90, 70)])
+def test_both_sweeps_settle_at_the_same_log_joint(longest, topics):
+    """Enumeration reaches neither full batches nor lists of several blocks, so here each sweep checks the other."""
+
+    def batch_means(by_word):
+        state = fastgibbs.init(*random_problem(5, 40, longest), topics, PRIORS, by_word=by_word)
+        trace = [fastgibbs.log_joint(state := run(state, 3)) for _ in range(1260)]
+        return np.reshape(trace, (21, -1))[1:].mean(axis=1)
+
+    assert abs(ttest_ind(batch_means(False), batch_means(True)).statistic) < 4
+
+
+def test_a_corpus_that_is_swept_by_word_in_many_parts(monkeypatch):
+    monkeypatch.setattr(word_order, "_ENTRIES_IN_A_PART", 100)
+    state = fastgibbs.init(*random_problem(6), 50, PRIORS, by_word=True)
+    before = state.assignments.topic_of_token.copy()
+    assert_counts_follow_from_assignments(state := run(state, 20))
+    assert (state.assignments.topic_of_token != before).mean() > 0.8
+
+
+def test_the_result_depends_on_the_seed_and_not_on_the_threads(by_word):
     def result(seed, threads):
-        state = fastgibbs.init(*random_problem(0, documents=400), 20, PRIORS, seed, shards=4)
+        state = fastgibbs.init(*random_problem(0, documents=400), 20, PRIORS, seed, shards=4, by_word=by_word)
         return np.concatenate(run(state, 10, threads).assignments)
 
     np.testing.assert_array_equal(result(5, 1), result(5, 3))
@@ -88,16 +111,16 @@ def test_the_result_depends_on_the_seed_and_not_on_the_threads():
 
 
 @pytest.mark.parametrize("stop", [3, 4])
-def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(stop):
-    state = run(fastgibbs.init(*random_problem(1, documents=200), 20, PRIORS, 2, shards=2), stop)
+def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(stop, by_word):
+    state = run(fastgibbs.init(*random_problem(1, documents=200), 20, PRIORS, 2, shards=2, by_word=by_word), stop)
     fastgibbs.log_joint(state)
-    resumed = run(again(state, shards=2), 5)
+    resumed = run(again(state, shards=2, by_word=by_word), 5)
     np.testing.assert_array_equal(np.concatenate(resumed.assignments), np.concatenate(run(state, 5).assignments))
 
 
 def fingerprint():
-    state = run(fastgibbs.init(*random_problem(4, documents=300), 40, PRIORS, 1, shards=2), 10)
-    return hash(tuple(np.concatenate(state.assignments).tolist()))
+    chains = (fastgibbs.init(*random_problem(4, documents=300), topics, PRIORS, 1, shards=2) for topics in (40, 500))
+    return hash(tuple(np.concatenate([own for chain in chains for own in run(chain, 10).assignments]).tolist()))
 
 
 @pytest.mark.slow

@@ -7,16 +7,16 @@ from crossview.validation.enumeration import enumerate_posterior
 from crossview.validation.exactness import CASES, sampler_errors
 
 
-def largest_error(case, sampler):
+def largest_error(case, sampler, by_word):
     design, words = CASES[case]
-    state = Subject(sampler).start(design, words, seed=1)
+    state = Subject(sampler).start(design, words, seed=1, by_word=by_word)
     return abs(sampler_errors(state, enumerate_posterior(design, words), sweeps=12_000)).max()
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_chain_samples_the_enumerated_posterior(case):
-    assert largest_error(case, "exact") < 4.5
+def test_the_chain_samples_the_enumerated_posterior(case, by_word):
+    assert largest_error(case, "exact", by_word) < 4.5
 
 
-def test_the_check_fails_when_topic_words_ignore_perspective_words():
-    assert largest_error("multiple-static-include", "paper") > 8
+def test_the_check_fails_when_topic_words_ignore_perspective_words(by_word):
+    assert largest_error("multiple-static-include", "paper", by_word) > 8

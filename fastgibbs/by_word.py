@@ -1,0 +1,174 @@
+"""A sweep that takes a word at a time and weighs only the topics that each document uses. It suits many topics.
+
+The word's probabilities in all topics are kept at hand. A token's draw then has three parts: its own topic, where it
+mostly stays; its document's other topics, by the excess of their weights over α; and α for all topics but its own.
+Perspective words have no α.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgibbs.compiling import inlined, kernel
+from fastgibbs.counts import Counts, Terms, fetch_rows, probabilities, probability, recount, terms_of
+from fastgibbs.draw import Floats, find_in_sums
+from fastgibbs.joint import JointMemory, make_joint_moves
+from fastgibbs.lanes import LANES, aligned_zeros, convert, load, multiply_add, prefetch, seldom, store, take, total_of
+from fastgibbs.lists import (
+    VACANT,
+    Lists,
+    add_topic_words,
+    build,
+    clear,
+    entry_for,
+    fetch_list,
+    find_in_block,
+    weight_without_one,
+)
+from fastgibbs.schedule import Schedule
+from fastgibbs.streams import Stream, uniform
+from fastgibbs.tokens import Tokens
+from fastgibbs.weights import HELD
+from fastgibbs.word_order import SLOTS_AHEAD, WordOrder
+
+_UNKNOWN = np.int64(-1)
+
+
+class Word(NamedTuple):
+    """Working memory: the word's probability in each topic, and running sums over a list and over all topics."""
+
+    probabilities: Floats
+    listed_sums: Floats
+    alpha_sums: Floats
+
+
+def new_word(width: int) -> Word:
+    return Word(aligned_zeros((VACANT + 1,), np.float32), *aligned_zeros((2, width), np.float32))
+
+
+@kernel
+def sweep_by_word(
+    topical: Tokens,
+    perspective: Tokens,
+    schedule: Schedule,
+    counts: Counts,
+    joint_memory: JointMemory,
+    order: WordOrder,
+    word: Word,
+    lists: Lists,
+    exact: bool,
+    stream: Stream,
+) -> None:
+    """Resample a shard's tokens. Unless `exact`, topic words ignore the perspective words, as in the paper."""
+    for part in range(len(order.part_start) - 1):
+        first, stop = order.part_start[part], order.part_start[part + 1]
+        make_joint_moves(topical, perspective, schedule, counts, joint_memory, first, stop, stream)
+        for index in range(first, stop):
+            build(lists, index - first, order.list_start[index], schedule.spans[index], topical, perspective, exact)
+        for kind, tokens in enumerate((topical, perspective)):
+            for run in range(order.first_runs[2 * part + kind], order.first_runs[2 * part + kind + 1]):
+                fetch_rows(counts.table, order.row_of_run[run + 1 :], 1)
+                _sample_run(
+                    tokens.topics, kind == 0, terms_of(counts, order.row_of_run[run]), order, run, word, lists, stream
+                )
+        for member in range(stop - first):
+            clear(lists, member)
+
+
+@inlined
+def _sample_run(
+    topics: NDArray[np.uint16],
+    topical: bool,
+    terms: Terms,
+    order: WordOrder,
+    run: int,
+    word: Word,
+    lists: Lists,
+    stream: Stream,
+) -> None:
+    alphas, in_topic, running = lists.weighing.alphas, word.probabilities, convert(0, np.float32)
+    for k in range(0, len(alphas), LANES):
+        store(in_topic, k, probabilities(terms, k))
+        running = running + load(in_topic, k) * load(alphas, k)
+    alpha, alpha_sum = (np.float64(alphas[0]), np.float64(total_of(running))) if topical else (0.0, 0.0)
+
+    for slot in range(order.run_start[run], order.run_start[run + 1]):
+        coming = slot + np.uint64(SLOTS_AHEAD)
+        prefetch(order.slots, (slot + 64, 0))
+        prefetch(topics, order.slots[coming, 0])
+        fetch_list(lists, order.slots[coming, 1], topical)
+
+        token, member = order.slots[slot, 0], order.slots[slot, 1]
+        old = topics[token]
+        before, without, in_topic[old] = in_topic[old], probability(terms, old, -1), 0
+        entry, listed = _sum_list(word, lists, member, lists.excess if topical else lists.topic_words, old)
+        weight = weight_without_one(lists, entry) if topical else lists.topic_words[entry]
+        new, new_entry = old, _UNKNOWN
+        if weight != HELD:
+            parts = weight * without, listed, np.float32(alpha_sum - alpha * before)
+            new, new_entry = _choose(word, lists, member, old, topical, parts, stream)
+        if new == old:
+            in_topic[old] = before
+            continue
+
+        topics[token] = new
+        recount(terms, old, -1)
+        recount(terms, new, 1)
+        after = probability(terms, new, 0)
+        alpha_sum += alpha * (np.float64(without) - before + after - in_topic[new])
+        in_topic[old], in_topic[new] = without, after
+        if topical:
+            add_topic_words(lists, entry, old, -1)
+            add_topic_words(
+                lists, entry_for(lists, member, new) if new_entry == _UNKNOWN else np.uint64(new_entry), new, 1
+            )
+
+
+@inlined
+def _sum_list(word: Word, lists: Lists, member: int, weights: Floats, topic: int) -> tuple[np.uint64, np.float32]:
+    """Fill in the running sums over a list. Returns a topic's entry, or the empty one, and the sum of all."""
+    start, entry, running = np.int64(lists.bounds[member, 0]), np.int64(len(weights) - 1), convert(0, np.float32)
+    for block in range(start, lists.bounds[member, 1], LANES):
+        running = multiply_add(take(word.probabilities, lists.topics, block), load(weights, block), running)
+        store(word.listed_sums, block - start, running)
+        entry = find_in_block(lists, block, topic, entry)
+    return np.uint64(entry), total_of(running)
+
+
+@inlined
+def _sum_alphas(word: Word, alphas: Floats) -> None:
+    running = convert(0, np.float32)
+    for k in range(0, len(alphas), LANES):
+        running = running + load(word.probabilities, k) * load(alphas, k)
+        store(word.alpha_sums, k, running)
+
+
+@inlined
+def _choose(
+    word: Word,
+    lists: Lists,
+    member: int,
+    old: np.uint16,
+    topical: bool,
+    parts: tuple[np.float32, np.float32, np.float32],
+    stream: Stream,
+) -> tuple[np.uint16, np.int64]:
+    """A topic, and its entry if that is known. A draw that rounding lands on a topic of weight 0 is made again."""
+    (staying, listed, alpha_sum), alphas = parts, lists.weighing.alphas
+    while True:
+        share = uniform(stream)
+        target = share * listed + (share * (staying + alpha_sum) - staying)
+        if target < 0:
+            return old, _UNKNOWN
+        if target < listed:
+            start, stop = np.int64(lists.bounds[member, 0]), np.int64(lists.bounds[member, 1])
+            entry = np.uint64(start) + find_in_sums(word.listed_sums, stop - start, target)
+            if word.probabilities[lists.topics[entry]] > 0:
+                return lists.topics[entry], np.int64(entry)
+        elif topical:
+            _sum_alphas(word, alphas)
+            topic = find_in_sums(word.alpha_sums, len(alphas), target - listed)
+            if alphas[topic] * word.probabilities[topic] > 0:
+                return np.uint16(topic), _UNKNOWN
+        seldom()
