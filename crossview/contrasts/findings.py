@@ -17,14 +17,21 @@ FULL_WEIGHT_TOKENS, CORPUS_WIDE_WEIGHT = 100, 0.25
 OWN_WEIGHT = 0.2
 # A word is bound to a topic that has this part of its tokens.
 BOUND_SHARE = 0.5
+# The plain correction gives a false finding on one corpus in twenty that has no contrast at all. A higher bar for the
+# first few words makes that about one in fifty, and costs little where there are several.
+CAUTION = 2
 _SMALLEST_P = 1e-290
 
 
-def benjamini_hochberg(p: Floats) -> Floats:
-    """The lowest false-discovery rate at which the procedure would pass each p. A weighted p may be over 1."""
-    order = np.argsort(p, kind="stable")[::-1]
+def benjamini_hochberg(p: Floats, caution: int = 0) -> Floats:
+    """The lowest false-discovery rate at which the procedure would pass each p. A weighted p may be over 1.
+
+    With `caution`, the bar for n findings is raised by (n + caution) / n, relative to that for all of them.
+    """
+    order, rank = np.argsort(p, kind="stable")[::-1], np.arange(len(p), 0, -1)
+    bar = len(p) / rank * (1 + caution / rank) / (1 + caution / max(len(p), 1))
     q = np.empty(len(p))
-    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+    q[order] = np.minimum.accumulate(p[order] * bar)
     return np.minimum(q, 1)
 
 
@@ -65,7 +72,7 @@ def classify(cells: pd.DataFrame) -> pd.DataFrame:
     weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS) ** 2 * np.where(within, 1, CORPUS_WIDE_WEIGHT)
     word = cells.groupby(["pair", "term"]).ngroup().to_numpy()
     p_overall, p_topic, p_alone = (cells[f"p_{name}"].to_numpy() for name in ("overall", "topic", "topic_alone"))
-    q_word, strongest = _correct_by_word(p_overall, weight, word)
+    q_word, strongest = _correct_by_word(p_overall, weight, word, CAUTION)
     # For a word that is bound to a topic, the figures there say more than the corpus-wide ones.
     place = cells.groupby(["pair", "term", "topic", "side"]).ngroup().to_numpy()
     bound = (cells["topic_share"].to_numpy() >= BOUND_SHARE) & (p_overall <= FINDING_LEVEL)
@@ -76,8 +83,8 @@ def classify(cells: pd.DataFrame) -> pd.DataFrame:
     differing = np.flatnonzero(within & (q_word <= FINDING_LEVEL))
     q_particular, leading = _correct_by_word(p_topic[differing], weight[differing], word[differing])
     best = differing[leading]
-    q_topic[best] = np.minimum(q_topic[best], np.maximum(q_particular[leading], q_word[best]))
-    q_topic = np.maximum(q_topic, p_topic)
+    q_topic[best] = np.minimum(q_topic[best], q_particular[leading])
+    q_topic = np.max([q_topic, p_topic, q_word], axis=0)
 
     particular = np.isin(word, word[q_topic <= FINDING_LEVEL])
     overall = ~within | (strongest & (q_word <= FINDING_LEVEL) & ~particular)
@@ -88,7 +95,9 @@ def classify(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.assign(kind=np.where(overall, "overall", "topic"), p=p, q=q, listed=listed)
 
 
-def _correct_by_word(p: Floats, weight: Floats, word: NDArray[np.int64]) -> tuple[Floats, NDArray[np.bool_]]:
+def _correct_by_word(
+    p: Floats, weight: Floats, word: NDArray[np.int64], caution: int = 0
+) -> tuple[Floats, NDArray[np.bool_]]:
     """For each cell, the q of its word, and whether it is the word's strongest.
 
     A word's p is the weighted harmonic mean of its cells', in which those that are not significant say nothing.
@@ -96,7 +105,8 @@ def _correct_by_word(p: Floats, weight: Floats, word: NDArray[np.int64]) -> tupl
     word = np.unique(word, return_inverse=True)[1]
     evidence, word_weight = weight / p * (p <= FINDING_LEVEL), np.bincount(word, weight)
     word_p = word_weight / np.maximum(np.bincount(word, evidence), 1e-30)
-    q = np.maximum(benjamini_hochberg(word_p / word_weight * weight.sum() / max(len(word_p), 1)), np.minimum(word_p, 1))
+    q = benjamini_hochberg(word_p / word_weight * weight.sum() / max(len(word_p), 1), caution)
+    q = np.maximum(q, np.minimum(word_p, 1))
     strongest = np.zeros(len(p), bool)
     strongest[pd.Series(evidence).groupby(word).idxmax().to_numpy(int)] = True
     return q[word], strongest

@@ -26,10 +26,10 @@ def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
         "Both were made for the topic alone and for text with the mix of topics that surrounds it; where the topic's "
         "own rates differed, the two p-values were combined by their harmonic mean.",
         f"The {tests} were pooled by word, weighted by their token counts, and corrected by the procedure of "
-        "Benjamini and Hochberg (1995) at 5%: first the rate tests over all words, and then both tests over the words "
-        "that differed.",
-        "A topic finding passed both steps, or both tests of its topic alone with the same correction over all words "
-        "and topics. An overall finding passed only the first step, in one topic or in the whole corpus with the mix "
-        "of topics held equal.",
+        "Benjamini and Hochberg (1995) at 5%: first the rate tests over all words, with a higher bar for the first "
+        "few findings, and then both tests over the words that differed.",
+        "A topic finding passed both steps; a word's further topics had to pass on their own tests, corrected over all "
+        "words and topics. An overall finding passed only the first step, in one topic or in the whole corpus with the "
+        "mix of topics held equal.",
     ]
     return " ".join(filter(None, sentences))

@@ -16,6 +16,19 @@ def test_correction_matches_scipy(p):
     assert benjamini_hochberg(p) == pytest.approx(false_discovery_control(p))
 
 
+@given(p_values)
+def test_caution_raises_the_bar_at_most_threefold(p):
+    plain, cautious = benjamini_hochberg(p), benjamini_hochberg(p, caution=2)
+    assert (plain * (1 - 1e-9) <= cautious + 1e-300).all()
+    assert (cautious <= 3 * plain + 1e-300).all()
+
+
+def test_caution_stops_a_lone_marginal_finding_but_not_several():
+    p = np.append(np.full(8, 3e-5), np.linspace(0.1, 1, 992))
+    assert (benjamini_hochberg(p, caution=2) <= 0.05).sum() == 8
+    assert benjamini_hochberg(p[7:]).min() < 0.05 < benjamini_hochberg(p[7:], caution=2).min()
+
+
 @pytest.mark.parametrize(
     ("kinds", "topics", "withdrawn"),
     [(("topic", "topic"), (1, 1), True), (("topic", "topic"), (1, 2), False), (("overall", "overall"), (1, 2), True)],
