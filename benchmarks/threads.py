@@ -1,6 +1,6 @@
 """Two threads against one, and the held-out perplexity of the default shards against that of one shard, on the news."""
 
-from statistics import median
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from corpora import arrays_and_concepts, prepared
@@ -11,21 +11,28 @@ from crossview.evaluation.trial import Trial, perplexity, run_trial, token_count
 from crossview.training import TrainSettings
 from crossview.training.fitting import pose
 
-SWEEPS, SEEDS = 500, (0, 1, 2)
+SWEEPS, SEEDS, SWEEPS_IN_A_ROUND = 500, (0, 1, 2), 4
 
 
 def speed():
-    print("| Corpus | K | Shards | One thread, ms a sweep | Two threads | Ratio |\n|---|--:|--:|--:|--:|--:|")
-    for name, topics in (("news", 50), ("news", 175), ("tweets", 325)):
-        state, _ = timed_sweeps(start(*arrays_and_concepts(name), topics), 50, 2)
-        times = {1: [], 2: []}
-        # They take turns, so that a busy moment falls on both alike.
-        for threads in [1, 2] * 10:
-            state, seconds = timed_sweeps(state, 4, threads)
-            times[threads].append(seconds * 250)
-        one, two = map(median, times.values())
+    print("| Corpus | K | Shards | One thread, ms a sweep | Two threads | Ratio | Ratio for two separate chains |")
+    print("|---|" + "--:|" * 6)
+    for name, topics in (("news", 50), ("news", 175), ("news", 1000), ("tweets", 325)):
+        state, other = (timed_sweeps(start(*arrays_and_concepts(name), topics), 50, 2)[0] for _ in range(2))
+        rounds = []
+        # They take turns, so that a busy moment falls on all alike. Chains that share nothing show the machine's limit.
+        with ThreadPoolExecutor(2) as pool:
+            for _ in range(20):
+                state, one = timed_sweeps(state, SWEEPS_IN_A_ROUND, 1)
+                state, two = timed_sweeps(state, SWEEPS_IN_A_ROUND, 2)
+                (state, first), (other, second) = pool.map(
+                    timed_sweeps, (state, other), [SWEEPS_IN_A_ROUND] * 2, (1, 1)
+                )
+                rounds.append((one, two, max(first, second) / 2))
+        one, two, separate = np.median(rounds, axis=0) * 1000 / SWEEPS_IN_A_ROUND
         shards = " + ".join(str(len(language.shards)) for language in state.languages)
-        print(f"| {name} | {topics} | {shards} | {one:.1f} | {two:.1f} | {one / two:.2f} |", flush=True)
+        cells = f"{one:.1f} | {two:.1f} | {one / two:.2f} | {one / separate:.2f}"
+        print(f"| {name} | {topics} | {shards} | {cells} |", flush=True)
 
 
 def quality():

@@ -76,7 +76,8 @@ def _schedule(
 
     community = corpus.community_of_document[documents]
     stretch = community * np.int64(len(documents)) + np.arange(len(documents)) // _SORTING_WINDOW
-    order = np.lexsort((-topic_words, crowded, stretch))
+    # Neighbours of the same lengths fill their batches, and make the sweep's loops predictable.
+    order = np.lexsort((perspective_words, -topic_words, crowded, stretch))
     visited = documents[order]
     spans = np.empty((len(visited), 2, 2), np.uint32)
     for kind, start in enumerate((corpus.topic_start, corpus.perspective_start)):
