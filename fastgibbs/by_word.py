@@ -14,16 +14,31 @@ from fastgibbs.compiling import inlined, kernel
 from fastgibbs.counts import Counts, Terms, fetch_rows, probabilities, probability, recount, terms_of
 from fastgibbs.draw import Floats, find_in_sums
 from fastgibbs.joint import JointMemory, make_joint_moves
-from fastgibbs.lanes import LANES, aligned_zeros, convert, load, multiply_add, prefetch, seldom, store, take, total_of
+from fastgibbs.lanes import (
+    LANES,
+    Lanes,
+    aligned_zeros,
+    convert,
+    lane,
+    load,
+    multiply_add,
+    prefetch,
+    running_sum,
+    seldom,
+    store,
+    take,
+    total_of,
+)
 from fastgibbs.lists import (
     VACANT,
     Lists,
-    add_topic_words,
+    add_topic_word,
     build,
     clear,
     entry_for,
     fetch_list,
     find_in_block,
+    remove_topic_word,
     weight_without_one,
 )
 from fastgibbs.schedule import Schedule
@@ -41,6 +56,15 @@ class Word(NamedTuple):
     probabilities: Floats
     listed_sums: Floats
     alpha_sums: Floats
+
+
+class _Parts(NamedTuple):
+    """The three parts of a draw; the listed one as a sum for each lane. A token that is `held` stays in any case."""
+
+    held: bool
+    own: np.float32
+    listed: Lanes
+    alphas: np.float32
 
 
 def new_word(width: int) -> Word:
@@ -93,6 +117,7 @@ def _sample_run(
         running = running + load(in_topic, k) * load(alphas, k)
     alpha, alpha_sum = (np.float64(alphas[0]), np.float64(total_of(running))) if topical else (0.0, 0.0)
 
+    summed_member, summed_topic, entry, lane_sums = 0, VACANT, np.uint64(0), convert(0, np.float32)
     for slot in range(order.run_start[run], order.run_start[run + 1]):
         coming = slot + np.uint64(SLOTS_AHEAD)
         prefetch(order.slots, (slot + 64, 0))
@@ -102,46 +127,46 @@ def _sample_run(
         token, member = order.slots[slot, 0], order.slots[slot, 1]
         old = topics[token]
         before, without, in_topic[old] = in_topic[old], probability(terms, old, -1), 0
-        entry, listed = _sum_list(word, lists, member, lists.excess if topical else lists.topic_words, old)
+        # If the token before was of this document and topic too, and stayed, its sums still hold.
+        if (member != summed_member) | (old != summed_topic):
+            entry, lane_sums = _sum_list(word, lists, member, lists.excess if topical else lists.topic_words, old)
+        summed_member, summed_topic = member, old
         weight = weight_without_one(lists, entry) if topical else lists.topic_words[entry]
-        new, new_entry = old, _UNKNOWN
-        if weight != HELD:
-            parts = weight * without, listed, np.float32(alpha_sum - alpha * before)
-            new, new_entry = _choose(word, lists, member, old, topical, parts, stream)
+        parts = _Parts(weight == HELD, weight * without, lane_sums, np.float32(alpha_sum - alpha * before))
+        new, new_entry = _choose(word, lists, member, old, topical, parts, stream)
         if new == old:
             in_topic[old] = before
             continue
 
-        topics[token] = new
+        topics[token], summed_topic = new, VACANT
         recount(terms, old, -1)
         recount(terms, new, 1)
         after = probability(terms, new, 0)
         alpha_sum += alpha * (np.float64(without) - before + after - in_topic[new])
         in_topic[old], in_topic[new] = without, after
         if topical:
-            add_topic_words(lists, entry, old, -1)
-            add_topic_words(
-                lists, entry_for(lists, member, new) if new_entry == _UNKNOWN else np.uint64(new_entry), new, 1
-            )
+            remove_topic_word(lists, entry, weight)
+            add_topic_word(lists, entry_for(lists, member, new) if new_entry == _UNKNOWN else np.uint64(new_entry), new)
 
 
 @inlined
-def _sum_list(word: Word, lists: Lists, member: int, weights: Floats, topic: int) -> tuple[np.uint64, np.float32]:
-    """Fill in the running sums over a list. Returns a topic's entry, or the empty one, and the sum of all."""
+def _sum_list(word: Word, lists: Lists, member: int, weights: Floats, topic: int) -> tuple[np.uint64, Lanes]:
+    """Fill in the running sums over a list. Returns a topic's entry, or the empty one, and the last sums."""
     start, entry, running = np.int64(lists.bounds[member, 0]), np.int64(len(weights) - 1), convert(0, np.float32)
     for block in range(start, lists.bounds[member, 1], LANES):
         running = multiply_add(take(word.probabilities, lists.topics, block), load(weights, block), running)
         store(word.listed_sums, block - start, running)
         entry = find_in_block(lists, block, topic, entry)
-    return np.uint64(entry), total_of(running)
+    return np.uint64(entry), running
 
 
 @inlined
-def _sum_alphas(word: Word, alphas: Floats) -> None:
+def _sum_alphas(word: Word, alphas: Floats) -> Lanes:
     running = convert(0, np.float32)
     for k in range(0, len(alphas), LANES):
         running = running + load(word.probabilities, k) * load(alphas, k)
         store(word.alpha_sums, k, running)
+    return running
 
 
 @inlined
@@ -151,24 +176,23 @@ def _choose(
     member: int,
     old: np.uint16,
     topical: bool,
-    parts: tuple[np.float32, np.float32, np.float32],
+    parts: _Parts,
     stream: Stream,
 ) -> tuple[np.uint16, np.int64]:
     """A topic, and its entry if that is known. A draw that rounding lands on a topic of weight 0 is made again."""
-    (staying, listed, alpha_sum), alphas = parts, lists.weighing.alphas
+    alphas, listed = lists.weighing.alphas, lane(running_sum(parts.listed), LANES - 1)
     while True:
         share = uniform(stream)
-        target = share * listed + (share * (staying + alpha_sum) - staying)
-        if target < 0:
+        target = share * listed + (share * (parts.own + parts.alphas) - parts.own)
+        if (target < 0) | parts.held:
             return old, _UNKNOWN
         if target < listed:
             start, stop = np.int64(lists.bounds[member, 0]), np.int64(lists.bounds[member, 1])
-            entry = np.uint64(start) + find_in_sums(word.listed_sums, stop - start, target)
+            entry = np.uint64(start) + find_in_sums(word.listed_sums, stop - start, parts.listed, target)
             if word.probabilities[lists.topics[entry]] > 0:
                 return lists.topics[entry], np.int64(entry)
         elif topical:
-            _sum_alphas(word, alphas)
-            topic = find_in_sums(word.alpha_sums, len(alphas), target - listed)
+            topic = find_in_sums(word.alpha_sums, len(alphas), _sum_alphas(word, alphas), target - listed)
             if alphas[topic] * word.probabilities[topic] > 0:
                 return np.uint16(topic), _UNKNOWN
         seldom()

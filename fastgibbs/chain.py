@@ -119,6 +119,7 @@ def init(
         counts = _counts(corpus, concepts, priors, language, tables[language], totals)
         schedules = plan(corpus, language, max(counts.table.size, 1), shards, exact)
         copies = aligned_zeros((len(schedules) if len(schedules) > 1 else 0, *counts.table.shape), counts.table.dtype)
+        copies[:] = counts.table
         views = [counts._replace(table=copy, totals=aligned_zeros(totals.shape, np.int32)) for copy in copies]
         shard_list = [
             new_shard(corpus, schedule, view, weighing_for(topics, priors.alpha), by_word)
@@ -158,7 +159,6 @@ def _sweep(state: State, language: Language, numbers: Stream, threads: int) -> N
     def sweep_shard(index: int) -> None:
         if len(shards) > 1:
             np.copyto(shards[index].counts.totals, counts.totals)
-            np.copyto(shards[index].counts.table, counts.table)
         sample(shards[index], *sides, state.exact, numbers[index])
 
     for_each(sweep_shard, len(shards), threads)
@@ -177,7 +177,7 @@ def _rest(state: State, language: Language, numbers: Stream, threads: int) -> No
 
 def _wake(state: State, language: Language, threads: int) -> None:
     def add(part: int) -> None:
-        wake(language.counts.table, language.links, state.link_counts, language.word_ranges[part])
+        wake(language.counts.table, language.copies, language.links, state.link_counts, language.word_ranges[part])
 
     for_each(add, len(language.word_ranges), threads)
 

@@ -8,16 +8,27 @@ from numpy.typing import NDArray
 
 from fastgibbs.compiling import inlined
 from fastgibbs.counts import Counts, probabilities, terms_of
-from fastgibbs.lanes import LANES, convert, lane, lane_numbers, load, lowest_bit, running_sum, store, total_of, where
+from fastgibbs.lanes import (
+    LANES,
+    Lanes,
+    convert,
+    lane,
+    lane_numbers,
+    load,
+    lowest_bit,
+    running_sum,
+    store,
+    total_of,
+    where,
+)
 from fastgibbs.streams import Stream, uniform
 
 Floats = NDArray[np.float32]
 
 
 @inlined
-def find_in_sums(sums: Floats, width: int, target: np.float32) -> np.uint64:
+def find_in_sums(sums: Floats, width: int, lane_sums: Lanes, target: np.float32) -> np.uint64:
     """The position whose stretch of the running sums holds the target. Rounding can, very rarely, find an empty one."""
-    lane_sums = load(sums, width - LANES)
     ends = running_sum(lane_sums)
     remainders, positions = target - (ends - lane_sums), lane_numbers()
     for block in range(0, width - LANES, LANES):
@@ -33,6 +44,6 @@ def draw_alone(counts: Counts, row: int, weights: Floats, sums: Floats, stream: 
         running = running + probabilities(terms, k) * load(weights, k)
         store(sums, k, running)
     while True:
-        topic = find_in_sums(sums, width, uniform(stream) * total_of(running))
+        topic = find_in_sums(sums, width, running, uniform(stream) * total_of(running))
         if weights[topic] > 0:
             return np.uint32(topic)

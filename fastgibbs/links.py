@@ -37,10 +37,13 @@ def _add_partners(table: Table, links: Links, link_counts: Table, word: int, sig
 
 
 @kernel
-def wake(table: Table, links: Links, link_counts: Table, words: tuple[int, int]) -> None:
-    """Add the resting language's tokens to the rows of a range of words."""
+def wake(table: Table, copies: Table, links: Links, link_counts: Table, words: tuple[int, int]) -> None:
+    """Add the resting language's tokens to the rows of a range of words, in the table and its copies."""
     for word in range(*words):
         _add_partners(table, links, link_counts, word, 1)
+        for copy in range(len(copies) if links.start[word + 1] > links.start[word] else 0):
+            for k in range(0, table.shape[1], LANES):
+                store(copies, (copy, word, k), load(table, (word, k)))
 
 
 @kernel

@@ -61,7 +61,7 @@ def build(
             lists.perspective_words[lists.stop_of_topic[perspective.topics[token]] - one] += 1
     for entry in range(np.uint64(start), np.uint64(stop)):
         lists.stop_of_topic[lists.topics[entry]] = 0
-        add_topic_words(lists, entry, lists.topics[entry], 0)
+        _reweigh(lists, entry)
     lists.bounds[member, 0], lists.bounds[member, 1] = start, (stop + LANES - 1) & -LANES
 
 
@@ -92,10 +92,23 @@ def weight_without_one(lists: Lists, entry: np.uint64) -> np.float32:
 
 
 @inlined
-def add_topic_words(lists: Lists, entry: np.uint64, topic: int, change: int) -> None:
-    count = lists.topic_words[entry] = lists.topic_words[entry] + np.float32(change)
-    lists.topics[entry] = topic if np.int32(count) else VACANT
-    lists.excess[entry] = weight_of(lists.weighing, count, lists.perspective_words[entry]) - lists.weighing.alphas[0]
+def remove_topic_word(lists: Lists, entry: np.uint64, weight_without: np.float32) -> None:
+    lists.topic_words[entry] -= np.float32(1)
+    lists.topics[entry] = lists.topics[entry] if np.int32(lists.topic_words[entry]) else VACANT
+    lists.excess[entry] = weight_without - lists.weighing.alphas[0]
+
+
+@inlined
+def add_topic_word(lists: Lists, entry: np.uint64, topic: int) -> None:
+    lists.topic_words[entry] += np.float32(1)
+    lists.topics[entry] = topic
+    _reweigh(lists, entry)
+
+
+@inlined
+def _reweigh(lists: Lists, entry: np.uint64) -> None:
+    weight = weight_of(lists.weighing, lists.topic_words[entry], lists.perspective_words[entry])
+    lists.excess[entry] = weight - lists.weighing.alphas[0]
 
 
 @inlined

@@ -53,10 +53,12 @@ def sample(shard: Shard, topical: Tokens, perspective: Tokens, exact: bool, stre
 
 @kernel
 def merge(table: Table, copies: Table, part: int, parts: int) -> None:
-    """Add every copy's changes to one part of the table. Unsigned counts may wrap on the way; they end up right."""
+    """Share every copy's changes, in one part of the table. Unsigned counts may wrap on the way; they end up right."""
     for row in range(np.uint64(len(table) * part // parts), np.uint64(len(table) * (part + 1) // parts)):
         for k in range(0, table.shape[1], LANES):
             before = merged = load(table, (row, k))
             for copy in range(len(copies)):
                 merged = merged + (load(copies, (copy, row, k)) - before)
             store(table, (row, k), merged)
+            for copy in range(len(copies)):
+                store(copies, (copy, row, k), merged)
