@@ -167,6 +167,7 @@ class Sampler:
             "sweeps": np.array(state.sweeps),
             "concepts": state.concepts,
             "link_counts": state.link_counts,
+            "shards": np.array(max(len(language.shards) for language in state.languages)),
             **state.assignments._asdict(),
             **{name: np.array(trace) for name, trace in self._trace.items()},
             **self._sums,

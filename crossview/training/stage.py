@@ -124,6 +124,7 @@ def train(
         chains = []
         snapshots = run_chains(problem, workers, partial(checkpoints.load, problem), checkpoints.save)
         for chain, snapshot in enumerate(snapshots):
+            record["shards"] = int(snapshot.get("shards", 0))
             chains.append(estimate(corpus, problem, snapshot))
             save_arrays(folder / f"model/sampler-{chain}.npz", without_sums(snapshot))
         model = Model.of(corpus, problem.settings, chains)

@@ -3,12 +3,19 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from crossview.storage import Run
+from crossview.training import train
 
 
-def test_a_run_saved_in_format_1_opens(tmp_path):
+@pytest.fixture
+def run(tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("synthetic-run-format-1.zip"), tmp_path)
-    run = Run(tmp_path)
+    return Run(tmp_path)
+
+
+def test_a_run_saved_in_format_1_opens(run):
     model = run.model()
     tagged = model.corpus.tagged
     assert run.manifest["format_version"] == 1
@@ -21,3 +28,10 @@ def test_a_run_saved_in_format_1_opens(tmp_path):
     stored = run.table("topics").iloc[0]
     row = tagged.words["word"].tolist().index(stored["word"])
     assert model.reported.word_counts[0][row, stored["topic"]] == stored["count"] == 6
+
+
+def test_its_training_can_be_extended(run):
+    earlier = run.model().reported.log_likelihood.tolist()
+    extended = train(run, resume=True, sweeps=40).reported
+    assert extended.trace_sweeps.tolist() == [10, 20, 30, 40]
+    assert extended.log_likelihood[:2].tolist() == earlier

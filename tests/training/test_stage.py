@@ -139,6 +139,12 @@ def test_topic_numbers_agree_between_tokens_mixtures_and_tables(trained_demo):
         assert chain.mixtures[document_of_token[tokens]].sum(axis=0).argmax() == topic
 
 
+@pytest.mark.parametrize(("asked", "used"), [(None, 1), (3, 3)])
+def test_the_run_records_how_many_shards_were_used(new_run, asked, used):
+    train(run := new_run(), topics=3, sweeps=5, shards=asked)
+    assert run.record("train")["shards"] == used
+
+
 def test_the_papers_preset(new_run):
     settings = train(new_run(), preset="paper", topics=10, sweeps=8, variant="single-infer-include").settings
     assert (settings.sampler, settings.alpha, settings.match_weights, settings.match_at) == (
