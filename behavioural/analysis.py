@@ -163,7 +163,8 @@ def _check_task(trials: pd.DataFrame) -> None:
         raise InputError("There are no conflicting trials, on which displacement and size have opposite signs.")
     if len(people) < 2 or people.min() < 2:
         raise InputError(
-            f"Two languages with 2 or more participants each are needed; there are {list_counts(people.to_dict())}."
+            f"Two languages with 2 or more participants each are needed; there are {list_counts(people.to_dict())}. "
+            "For another design, give --formula."
         )
 
 

@@ -103,7 +103,8 @@ class Chain(NamedTuple):
 
 def in_parts(corpus: Corpus, topics: Topics, job: Callable[[int, int, Chain], None], threads: int) -> None:
     """Call `job(first document, stop, chain)` over the corpus, with a chain that has room for those documents."""
-    tokens = corpus.topic_start[:-1] + corpus.perspective_start[:-1]
+    # Each document counts as a token too, so that a run of empty ones cannot make one huge part.
+    tokens = corpus.topic_start[:-1] + corpus.perspective_start[:-1] + np.arange(len(corpus.community_of_document))
     cuts = [*np.unique(tokens // _TOKENS_IN_A_PART, return_index=True)[1].tolist(), len(tokens)]
 
     def work(part: int) -> None:

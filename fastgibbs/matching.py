@@ -65,11 +65,11 @@ def best_matching(weights: csr_array) -> Pairs:
 def rematch(
     first: Counts, second: Counts, listed: csr_array, unlisted: float, plug_in_beta: float | None = None
 ) -> Pairs:
-    """The M-step: match the words of two (words, topics) count tables. The plug-in odds need whole counts.
+    """The M-step: match the words of two (words, topics) count tables.
 
     A pair weighs the log Bayes factor that its words are one concept, plus its log prior odds: `unlisted`, and on top
     of that its positive entry in `listed`. With `plug_in_beta` the paper's plug-in odds, smoothed by that β, take the
-    Bayes factor's place. A pair of negative weight is never matched.
+    Bayes factor's place, and the counts must be whole. A pair of negative weight is never matched.
     """
     from scipy.optimize import linear_sum_assignment
 

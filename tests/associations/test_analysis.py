@@ -27,6 +27,7 @@ def test_planted_words_are_found_with_their_signs(planted):
     assert {term for term, _, _ in found} <= {"elder", ":)", "yacht", "startup"}
     assert terms.query("term == 'yacht'")["folds"].tolist() == [5, 5]
     assert terms["term"].nunique() <= 12
+    assert terms["term"].nunique() == pytest.approx(planted[0].evaluation["size"][0], abs=1)
 
 
 def test_the_lasso_beats_blind_selection_on_planted_words(planted):
@@ -92,7 +93,6 @@ def test_degenerate_data_still_gives_a_page(make_authors, tmp_path, change):
 def test_the_command_writes_a_folder_and_a_failure_leaves_it_alone(frame, tmp_path, monkeypatch, capsys):
     frame.to_csv(tmp_path / "authors.csv", index=False)
     command = ["crossview", "associations", str(tmp_path / "authors.csv"), "-o", str(tmp_path / "out")]
-    monkeypatch.setattr("logging.Logger.addHandler", lambda *_: None)
 
     def run(*options):
         monkeypatch.setattr(sys, "argv", [*command, *options])
