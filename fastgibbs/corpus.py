@@ -66,6 +66,7 @@ def checked(corpus: Corpus) -> Corpus:
         spans_tokens = len(lengths) == len(corpus.community_of_document) and start[0] == 0 and start[-1] == len(words)
         if not spans_tokens or (lengths < 0).any():
             raise ValueError("document starts must rise from 0 to the number of tokens")
+        require_below(start[-1:], 2**32, "token numbers")
         require_below(words, np.repeat(np.array(sizes, np.int32)[corpus.language_of_document], lengths), "words")
     return corpus
 

@@ -1,5 +1,7 @@
 """Run kernels, which release the interpreter lock, on several threads."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -8,6 +10,11 @@ from functools import cache
 @cache
 def _pool(helpers: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(helpers, thread_name_prefix="fastgibbs")
+
+
+# A forked process has the pools but not their threads. Windows does not fork.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def for_each(job: Callable[[int], None], jobs: int, threads: int) -> None:
@@ -22,5 +29,6 @@ def for_each(job: Callable[[int], None], jobs: int, threads: int) -> None:
     try:
         work()
     finally:
+        deque(waiting, maxlen=0)  # After Ctrl-C or an error, no further job starts.
         for helper in helping:
             helper.result()
