@@ -41,6 +41,8 @@ OTHER_SUBJECTS = {
     "budget": "tax budget spending insurance lawmaker legislation",
 }
 COMMON_VERBS = 100
+# A topic serves as a subject if it is the main one of this many documents.
+FEWEST_DOCUMENTS = 20
 
 
 def with_tokens(corpus, document, word):
@@ -109,9 +111,9 @@ def subject_tokens(corpus, rng, subjects):
     """For each subject, the document of each token that marks it: by lists of nouns, or by a chain's topics."""
     words, (document, word) = corpus.tagged.words, tokens_of(corpus)
     if not isinstance(subjects, dict):
-        main_topic = subjects.mixtures.argmax(axis=1)[document]
-        topics = rng.choice(np.unique(main_topic), len(SUBJECTS), replace=False)
-        return [document[(main_topic == topic) & (subjects.topic_of_token == topic)] for topic in topics]
+        main_topic = subjects.mixtures.argmax(axis=1)
+        topics = rng.choice(np.flatnonzero(np.bincount(main_topic) >= FEWEST_DOCUMENTS), len(SUBJECTS), replace=False)
+        return [document[(main_topic[document] == topic) & (subjects.topic_of_token == topic)] for topic in topics]
     nouns = (words["word"].isin(subject.split()) & (words["kind"] == "topic") for subject in subjects.values())
     marked = [document[chosen.to_numpy()[word]] for chosen in nouns]
     return [documents[np.bincount(documents)[documents] >= 3] for documents in marked]
