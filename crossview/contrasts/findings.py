@@ -15,6 +15,9 @@ Floats = NDArray[np.float64]
 FULL_WEIGHT_TOKENS, CORPUS_WIDE_WEIGHT = 100, 0.25
 # A cell's own tests have this part of its weight, and those of the text around its topic have the rest.
 OWN_WEIGHT = 0.2
+# A difference in a topic must show at this level in the text around it. Where topics are many, one that does not is
+# often tokens that the regression has moved between near twins.
+AROUND_LEVEL = 0.01
 # A word is bound to a topic that has this part of its tokens.
 BOUND_SHARE = 0.5
 # The plain correction gives a false finding on one corpus in twenty that has no contrast at all. A higher bar for the
@@ -50,9 +53,10 @@ def with_p_values(cells: pd.DataFrame) -> pd.DataFrame:
     rate[(cells["log2_low"] <= 0) & (rate <= FINDING_LEVEL)] = 1
 
     def with_surroundings(own: Floats, other: Floats) -> Floats:
-        """The weighted harmonic mean. The surroundings can strengthen a topic's own difference, but not make one."""
+        """The weighted harmonic mean. Neither a topic nor its surroundings can make a difference alone."""
         both = 1 / (OWN_WEIGHT / own + (1 - OWN_WEIGHT) / other)
-        return np.where((cells["scope"] == "topic") & (rate <= FINDING_LEVEL), both, own)
+        both = np.where((rate <= FINDING_LEVEL) & (around <= AROUND_LEVEL), both, np.maximum(own, around))
+        return np.where(cells["scope"] == "topic", both, own)
 
     alone = np.maximum(rate, p_of("interaction"))
     return cells.assign(

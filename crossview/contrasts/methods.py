@@ -23,8 +23,8 @@ def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
         "Across languages, a word was compared with all its dictionary translations together." if translated else "",
         f"Two score tests, with {units} as the independent units and saddlepoint p-values, asked whether the rates in "
         "a topic differ, and whether their ratio differs from the word's corpus-wide ratio.",
-        "Both were made for the topic alone and for text with the mix of topics that surrounds it; where the topic's "
-        "own rates differed, the two p-values were combined by their harmonic mean.",
+        "Both were made for the topic alone and for text with the mix of topics that surrounds it; where the rates "
+        "differed in both, the two p-values were combined by their harmonic mean.",
         f"The {tests} were pooled by word, weighted by their token counts, and corrected by the procedure of "
         "Benjamini and Hochberg (1995) at 5%: first the rate tests over all words, with a higher bar for the first "
         "few findings, and then both tests over the words that differed.",

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 
-from crossview.contrasts.findings import benjamini_hochberg, withdraw_contradictions
+from crossview.contrasts.findings import benjamini_hochberg, with_p_values, withdraw_contradictions
 from crossview.contrasts.terms import indicator
 
 p_values = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
@@ -27,6 +27,14 @@ def test_caution_stops_a_lone_marginal_finding_but_not_several():
     p = np.append(np.full(8, 3e-5), np.linspace(0.1, 1, 992))
     assert (benjamini_hochberg(p, caution=2) <= 0.05).sum() == 8
     assert benjamini_hochberg(p[7:]).min() < 0.05 < benjamini_hochberg(p[7:], caution=2).min()
+
+
+@pytest.mark.parametrize(("own", "around", "counts"), [(6, 1.5, False), (1.5, 6, False), (6, 3, True), (2.5, 6, True)])
+def test_a_topic_and_the_text_around_it_must_bear_each_other_out(own, around, counts):
+    deviates = {"z_rate": own, "z_interaction": own, "z_around_rate": around, "z_around_interaction": around}
+    cells = with_p_values(pd.DataFrame([deviates | {"scope": "topic", "log2_low": own - 2}]))
+    p = cells[["p_overall", "p_topic"]].to_numpy()
+    assert (p < 1e-7).all() if counts else (p > 0.05).all()
 
 
 @pytest.mark.parametrize(
