@@ -2,7 +2,8 @@
 
 A stage writes into `.crossview/staging`. Writing `.crossview/journal.json` commits it: from then on, whoever next
 opens the folder finishes the moves if this process is killed. Old outputs are removed before new ones arrive, so
-the two never lie side by side. Files that the manifest does not list are the user's, and are never removed.
+the two never lie side by side. Files that the manifest does not list, or that differ from it, are the user's, and are
+never removed.
 """
 
 import json
@@ -23,6 +24,7 @@ from crossview.storage.files import StrPath, expect, refusing_damage, sha256, wr
 FORMAT_VERSION = 1
 _PRIVATE = ".crossview"
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_NEVER_EDITED = {".npz", ".arrow"}
 _LIBRARIES = ("crossview", "numpy", "scipy", "pandas", "numba")
 
 
@@ -115,7 +117,7 @@ class ManagedFolder:
     def commit(self, stage: str, record: Mapping[str, Any], replaced: Sequence[str]) -> None:
         """Inside `staging`: move its files in as `stage`, and remove the `replaced` stages in the order given."""
         stages = (self.manifest() or {"stages": {}})["stages"]
-        stale = [name for old in replaced if old in stages for name in stages.pop(old)["files"]]
+        stale = {name: digest for old in replaced if old in stages for name, digest in stages.pop(old)["files"].items()}
         with refusing_damage(self.manifest_path):
             for name in stale:
                 self._inside(name)
@@ -141,20 +143,25 @@ class ManagedFolder:
         write_json(manifest, self._staging / _PRIVATE / "manifest.json")
         for name in files:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        for name in files.keys() - stale:
+        edited = [name for name, digest in stale.items() if self._was_edited(name, (digest, files.get(name)))]
+        for name in (*(files.keys() - stale), *edited):
             self._set_aside(self.path / name)
-        write_json({"remove": stale, "add": list(files), "checkpoints": list(replaced)}, self._journal)
+        write_json({"remove": list(stale), "add": list(files), "checkpoints": list(replaced)}, self._journal)
         self._finish_commit()
+
+    def _was_edited(self, name: str, ours: tuple[str, str | None]) -> bool:
+        path = self.path / name
+        return path.suffix not in _NEVER_EDITED and path.is_file() and sha256(path) not in ours
 
     @staticmethod
     def _set_aside(path: Path) -> None:
-        """Keep a file of the user's that has the name of a new output."""
+        """Keep a file that the user has made or edited, where an output would replace or remove it."""
         kept = path
         while kept.exists():
             kept = kept.with_stem(f"{kept.stem}-yours")
         if kept != path:
             path.rename(kept)
-            log.warning("%s was already there; it is now %s.", path, kept.name)
+            log.warning("%s was made or edited by you; it is kept as %s.", path, kept.name)
 
     def _finish_commit(self) -> None:
         """Carry out the journal. Doing so again after an interruption is harmless."""

@@ -162,6 +162,17 @@ def test_an_output_folder_replaces_only_its_own_kind_and_files(tmp_path):
     assert contents(tmp_path) == {"b.txt": "validate", "b-yours.txt": "mine"}
 
 
+def test_an_output_that_the_user_has_edited_is_kept_when_it_goes_stale(run):
+    for name in ("contrasts.txt", "report.txt"):
+        (run.path / name).write_text("with my notes", encoding="utf-8")
+    run_stage(run, "contrasts", "new")
+    left = contents(run.path)
+    kept = {name: text for name, text in left.items() if "yours" in name}
+    assert kept == {"contrasts-yours.txt": "with my notes", "report-yours.txt": "with my notes"}
+    assert left["contrasts.txt"] == "new"
+    assert "report.txt" not in left
+
+
 @pytest.mark.parametrize("name", ["../outside.txt", "link/outside.txt"])
 def test_a_manifest_cannot_have_files_outside_the_run_deleted(run, tmp_path, name):
     (tmp_path / "outside.txt").touch()
