@@ -52,22 +52,21 @@ def main():
             sweep(sampler)
     # The variants take turns, so that a busy moment falls on all alike.
     rounds = [[seconds(lambda each=each: sweep(each)) for each in samplers.values()] for _ in range(ROUNDS)]
-    costs = {f"A sweep of {name}": (cost, 1.3) for name, cost in zip(VARIANTS, np.median(rounds, axis=0), strict=True)}
+    costs = {f"A sweep of {name}": cost for name, cost in zip(VARIANTS, np.median(rounds, axis=0), strict=True)}
 
     state, held_out = samplers[VARIANTS[0]].state, split_corpus(corpus, 0.1, seed=0).held_out
     inferring = samplers["single-infer-include"]
-    for name, work, target in (
-        ("An M-step", lambda: m_step(inferring, "bayes"), 100),
-        ("An M-step with the paper's weights", lambda: m_step(inferring, "paper"), 100),
-        ("Perplexity of a tenth of the documents", lambda: apply(log_likelihoods, state, held_out), 100),
-        ("Inference for a tenth of the documents", lambda: apply(infer, state, held_out), None),
+    for name, work in (
+        ("An M-step", lambda: m_step(inferring, "bayes")),
+        ("An M-step with the paper's weights", lambda: m_step(inferring, "paper")),
+        ("Perplexity of a tenth of the documents", lambda: apply(log_likelihoods, state, held_out)),
+        ("Inference for a tenth of the documents", lambda: apply(infer, state, held_out)),
     ):
-        costs[name] = min(seconds(work) for _ in range(2)), target  # the first call may compile
+        costs[name] = min(seconds(work) for _ in range(2))  # the first call may compile
 
-    print("| Work, on one thread | Seconds | In default sweeps | Aim |\n|---|--:|--:|--:|")
-    for name, (cost, target) in costs.items():
-        ratio = cost / costs[f"A sweep of {VARIANTS[0]}"][0]
-        print(f"| {name} | {cost:.3f} | {ratio:.2f} | {f'under {target}' if target else ''} |")
+    print("| Work, on one thread | Seconds | In default sweeps |\n|---|--:|--:|")
+    for name, cost in costs.items():
+        print(f"| {name} | {cost:.3f} | {cost / costs[f'A sweep of {VARIANTS[0]}']:.2f} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Two threads against one, and the held-out perplexity of the default shards against that of one shard, on the news."""
 
-from concurrent.futures import ThreadPoolExecutor
+from statistics import median
 
 import numpy as np
 from corpora import arrays_and_concepts, prepared
@@ -11,27 +11,22 @@ from crossview.evaluation.trial import Trial, perplexity, run_trial, token_count
 from crossview.training import TrainSettings
 from crossview.training.fitting import pose
 
-SWEEPS, SEEDS, SWEEPS_IN_A_ROUND = 500, (0, 1, 2), 4
+SWEEPS, SEEDS, ROUNDS = 500, (0, 1, 2), 80
 
 
 def speed():
-    print("| Corpus | K | Shards | One thread, ms a sweep | Two threads | Ratio | Ratio for two separate chains |")
-    print("|---|" + "--:|" * 6)
+    print("| Corpus | K | Shards | Quickest: one thread, ms | Two | Ratio | Median: one thread, ms | Two | Ratio |")
+    print("|---|" + "--:|" * 8)
     for name, topics in (("news", 50), ("news", 175), ("news", 1000), ("tweets", 325)):
-        state, other = (timed_sweeps(start(*arrays_and_concepts(name), topics), 50, 2)[0] for _ in range(2))
-        rounds = []
-        # They take turns, so that a busy moment falls on all alike. Chains that share nothing show the machine's limit.
-        with ThreadPoolExecutor(2) as pool:
-            for _ in range(20):
-                state, one = timed_sweeps(state, SWEEPS_IN_A_ROUND, 1)
-                state, two = timed_sweeps(state, SWEEPS_IN_A_ROUND, 2)
-                (state, first), (other, second) = pool.map(
-                    timed_sweeps, (state, other), [SWEEPS_IN_A_ROUND] * 2, (1, 1)
-                )
-                rounds.append((one, two, max(first, second) / 2))
-        one, two, separate = np.median(rounds, axis=0) * 1000 / SWEEPS_IN_A_ROUND
+        state, _ = timed_sweeps(start(*arrays_and_concepts(name), topics), 50, 2)
+        times = {1: [], 2: []}
+        # They take turns, so that a busy moment falls on both alike. Odd and even sweeps differ, so two are timed.
+        for threads in [1, 2] * ROUNDS:
+            state, seconds = timed_sweeps(state, 2, threads)
+            times[threads].append(seconds * 500)
+        pairs = (map(summary, times.values()) for summary in (min, median))
+        cells = " | ".join(f"{one:.1f} | {two:.1f} | {one / two:.2f}" for one, two in pairs)
         shards = " + ".join(str(len(language.shards)) for language in state.languages)
-        cells = f"{one:.1f} | {two:.1f} | {one / two:.2f} | {one / separate:.2f}"
         print(f"| {name} | {topics} | {shards} | {cells} |", flush=True)
 
 
