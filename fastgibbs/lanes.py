@@ -6,7 +6,7 @@ only `multiply_add`, so the results are the same on each.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -20,13 +20,14 @@ Lanes = Any
 # Callers leave out an intrinsic's first parameter, which a type checker cannot know.
 intrinsic: Callable[[Any], Any] = extending.intrinsic
 
+_Count = TypeVar("_Count", int, NDArray[np.int64])
 _CACHE_LINE = 64
 _HUGE_PAGE = 2**21
 _INDEX = ir.IntType(32)
 _BITS = ir.IntType(LANES)
 
 
-def padded(topics: int) -> int:
+def padded(topics: _Count) -> _Count:
     """The width of a row that holds this many topics."""
     return -(-topics // LANES) * LANES
 

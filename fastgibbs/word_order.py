@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.corpus import Corpus
-from fastgibbs.lanes import LANES
+from fastgibbs.lanes import padded
 from fastgibbs.schedule import Schedule
 
 SLOTS_AHEAD = 3
@@ -35,7 +35,7 @@ class WordOrder(NamedTuple):
 
 def order_by_word(corpus: Corpus, schedule: Schedule, width: int) -> WordOrder:
     lengths = schedule.lengths
-    room = np.minimum(lengths[:, 0] + -lengths[:, 0] % LANES, width)
+    room = np.minimum(padded(lengths[:, 0]), width)
     before = np.cumsum(room) - room
     part_start = np.flatnonzero(np.diff(before // _ENTRIES_IN_A_PART, prepend=-1, append=-1))
     list_start = before - np.repeat(before[part_start[:-1]], np.diff(part_start))

@@ -16,11 +16,11 @@ from crossview.errors import InputError
 from crossview.progress import log
 from crossview.reading import Source, parse_sources, read_documents
 from crossview.reading.columns import column_key, match_column, missing_column, to_label
+from crossview.reading.numbers import ROWS_THAT_SHOW_NUMBERS
 from crossview.reading.tables import number_style, to_numbers
 
 MAX_ATTRIBUTES = 40
 LARGEST_VALUE = 1e30  # statistics packages write larger ones for "missing"
-_ROWS_THAT_SHOW_NUMBERS = 1000
 _COORDINATE_NAMES = (("lat", "latitude"), ("lon", "lng", "long", "longitude"))
 
 
@@ -119,7 +119,7 @@ def _read_rows(
     def texts() -> Iterator[str]:
         for document in read_documents([source], text_column=text_column, unique_ids=False):
             record = {"id": document.id, **document.columns}
-            if len(first_rows) < _ROWS_THAT_SHOW_NUMBERS:
+            if len(first_rows) < ROWS_THAT_SHOW_NUMBERS:
                 first_rows.append(document.columns)
             for name, field in layout(tuple(record)).items():
                 cells[name].append(record[field] if field else None)

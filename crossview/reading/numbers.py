@@ -11,7 +11,7 @@ from crossview.errors import InputError
 from crossview.reading.columns import to_label
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-", "–", "—"}
-_SAMPLE_ROWS = 1000
+ROWS_THAT_SHOW_NUMBERS = 1000
 _CURRENCY = "$€£₽¥"
 
 
@@ -24,7 +24,7 @@ def _written_with(decimal: str) -> str:
 def decimal_mark(rows: pd.DataFrame) -> str | None:
     """The decimal mark that a table's text cells show beyond doubt, if they show just one."""
     shown = set()
-    for _, column in rows.head(_SAMPLE_ROWS).items():
+    for _, column in rows.head(ROWS_THAT_SHOW_NUMBERS).items():
         cells = {to_label(cell).strip(_CURRENCY + "% \xa0") for cell in column if isinstance(cell, str)}
         cells = {cell for cell in cells if cell.lower() not in _MISSING}
         fitting = [mark for mark in ".," if all(re.fullmatch(_written_with(mark), cell) for cell in cells)]
