@@ -1,7 +1,7 @@
 """False findings and power of the contrast tests on real text. Every split is trained afresh.
 
     python benchmarks/studies/contrasts.py splits RUN en [--share 0.2] [--test paper]
-    python benchmarks/studies/contrasts.py power RUN [--subjects others|topics] [--even] [--tokens 100]
+    python benchmarks/studies/contrasts.py power RUN [--subjects others|unseen|topics] [--even] [--tokens 100]
 
 RUN is a prepared run; for `power` on subjects chosen by their nouns, one of English news with the community `en`.
 Each study prints a Markdown table.
@@ -29,7 +29,7 @@ SUBJECTS = {
     "sport": "match player team coach championship league tournament",
     "arts": "film movie actor music song album artist",
 }
-# These played no part in designing the test.
+# These cut across the topics more.
 OTHER_SUBJECTS = {
     "schools": "school student teacher university education college",
     "migration": "refugee migrant immigrant immigration asylum visa border",
@@ -40,6 +40,26 @@ OTHER_SUBJECTS = {
     "family": "mother father daughter son parent baby wife husband",
     "budget": "tax budget spending insurance lawmaker legislation",
 }
+# These played no part in designing the test. Each split draws eight.
+UNSEEN_SUBJECTS = {
+    "weather": "storm rain flood snow wind weather temperature",
+    "religion": "church muslim mosque faith pope religion prayer",
+    "food": "food restaurant meal chef meat wine coffee",
+    "aviation": "flight airline airport plane passenger aircraft pilot",
+    "jobs": "worker job wage employee union employer unemployment",
+    "press": "newspaper journalist reporter editor journalism broadcaster press",
+    "protest": "protest protester rally demonstration activist crowd march",
+    "science": "scientist researcher study research species experiment planet",
+    "arms": "missile weapon launch test warhead rocket",
+    "roads": "car vehicle driver road truck traffic",
+    "housing": "home apartment property resident rent housing",
+    "prisons": "prison prisoner inmate jail sentence detention",
+    "trade": "trade export import tariff manufacturer factory",
+    "terror": "terrorism terrorist bomb bombing extremist attacker explosion",
+    "shops": "store customer brand retailer product sale consumer",
+    "relief": "aid famine drought charity hunger shelter poverty",
+}
+LISTS = {"nouns": SUBJECTS, "others": OTHER_SUBJECTS, "unseen": UNSEEN_SUBJECTS}
 COMMON_VERBS = 100
 # A topic serves as a subject if it is the main one of this many documents.
 FEWEST_DOCUMENTS = 20
@@ -114,7 +134,8 @@ def subject_tokens(corpus, rng, subjects):
         main_topic = subjects.mixtures.argmax(axis=1)
         topics = rng.choice(np.flatnonzero(np.bincount(main_topic) >= FEWEST_DOCUMENTS), len(SUBJECTS), replace=False)
         return [document[(main_topic[document] == topic) & (subjects.topic_of_token == topic)] for topic in topics]
-    nouns = (words["word"].isin(subject.split()) & (words["kind"] == "topic") for subject in subjects.values())
+    drawn = rng.choice(list(subjects.values()), len(SUBJECTS), replace=False)
+    nouns = (words["word"].isin(subject.split()) & (words["kind"] == "topic") for subject in drawn)
     marked = [document[chosen.to_numpy()[word]] for chosen in nouns]
     return [documents[np.bincount(documents)[documents] >= 3] for documents in marked]
 
@@ -166,6 +187,7 @@ def recovered(corpus, options, split, kind, tokens, subjects):
             "found": len(right) > 0,
             "under the subject": len(placed) > 0,
             "as a topic finding": (placed["kind"] == "topic").any(),
+            "by subject": (right["scope"] == "subject").any(),
             "wrong community": len(own) - len(right),
             "other findings": others / len(planted),
         }
@@ -176,13 +198,13 @@ def study_power(corpus, options):
     designs += [("one topic", 100), ("one side", 100)]
     if options.tokens:
         designs = [("common", options.tokens)] * 2
-    subjects = OTHER_SUBJECTS if options.subjects == "others" else SUBJECTS
+    subjects = LISTS.get(options.subjects)
     if options.subjects == "topics":
         subjects = trained_split(corpus, options, 1000, lambda halves, rng: halves).reported
     jobs = [(*design, subjects) for design in designs for _ in range(options.splits)]
     rows = pd.DataFrame(row for split, job in enumerate(jobs) for row in recovered(corpus, options, split, *job))
     groups = rows.groupby(["word", "tokens"])
-    shares = groups[["found", "under the subject", "as a topic finding"]].mean().map("{:.0%}".format)
+    shares = groups[["found", "under the subject", "as a topic finding", "by subject"]].mean().map("{:.0%}".format)
     counts = groups[["wrong community", "other findings"]].sum().round().astype(int)
     return pd.concat([groups.size().rename("planted"), shares, counts], axis=1).reset_index()
 
@@ -194,7 +216,7 @@ def main():
     parser.add_argument("community", nargs="?", default="en")
     parser.add_argument("--splits", type=int, help="by default 20; for power, 4 for each design")
     parser.add_argument("--share", type=float, default=0.5)
-    parser.add_argument("--subjects", choices=["nouns", "others", "topics"], default="nouns")
+    parser.add_argument("--subjects", choices=[*LISTS, "topics"], default="nouns")
     parser.add_argument("--even", action="store_true", help="give each of a subject's documents the same chance")
     parser.add_argument("--tokens", type=int, help="plant only this many tokens of common verbs, in twice the splits")
     parser.add_argument("--test", default="documents")

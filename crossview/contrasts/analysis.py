@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from crossview.contrasts.mixtures import topic_word_mixtures
 from crossview.contrasts.pairs import Pair, choose_pairs
 from crossview.contrasts.regression import Regression
 from crossview.contrasts.result import CONTRAST_COLUMNS, FINDING_LEVEL, NO_COUNTERPART_COLUMNS, Contrasts, check_test
+from crossview.contrasts.subjects import Subjects
 from crossview.contrasts.terms import MIN_TOKENS, Terms, has_counterpart, translation_matrix, word_terms
 from crossview.parallel import Workers
 from crossview.progress import log, progress_bar
@@ -98,6 +100,7 @@ def _test_chains(
     """The reported chain's tables of words and of groups, its topics that were not compared, and its mixtures."""
     names = model.corpus.tagged.words[["word", "pos"]].to_numpy(object)
     perspective = (model.corpus.tagged.words["kind"] == "perspective").to_numpy()
+    subjects_of = cache(partial(Subjects, model))
     bar = progress_bar("Testing contrasts", len(model.chains) * len(terms))
     with threadpool_limits(1), ThreadPoolExecutor(cores) as pool, bar as advance:
 
@@ -108,7 +111,10 @@ def _test_chains(
             fitted = pool.map(lambda sample: Regression(sample, mixtures[sample.documents]), samples.values())
             sides = dict(zip(samples, fitted, strict=True))
             for (first, second), families in terms.items():
-                yield Comparison(chain, topics, (sides[first], sides[second]), perspective, families[0], test), families
+                languages = frozenset((samples[first].language, samples[second].language))
+                subjects = subjects_of(languages) if test == "documents" else None
+                pair = sides[first], sides[second]
+                yield Comparison(chain, topics, pair, perspective, families[0], test, subjects), families
                 advance(1)
 
         reported = topic_word_mixtures(model, model.reported, cores)

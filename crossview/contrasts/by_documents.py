@@ -1,19 +1,23 @@
 """The default test: a word's rate in one topic is compared between two communities, with documents as the evidence."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from crossview.contrasts.by_subjects import SubjectSearch, Usage
 from crossview.contrasts.effects import effect_sizes
 from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, Null, as_rows, tally_scores
 from crossview.contrasts.mixes import WHOLE_CORPUS, Mixes
 from crossview.contrasts.regression import Regression
 from crossview.contrasts.result import P_VALUES
 from crossview.contrasts.scores import Hypotheses
+from crossview.contrasts.subjects import Subjects
 from crossview.contrasts.tails import two_sided
 from crossview.contrasts.terms import MIN_TOKENS, Terms
 
@@ -24,6 +28,8 @@ MIN_EFFECTIVE_UNITS = 5
 DISPERSION_PRIOR = 50
 # To choose cells, a token is shared out by the topics' pooled rates, each raised by this part of the mean rate.
 RATE_FLOOR = 0.05
+# A term that differs by this much anywhere passes any correction.
+CLEAR_DEVIATE = 6
 _BLOCK_CELLS, _BLOCK_TOKENS = 20_000, 500_000
 _DISPERSION_TERMS = 300
 
@@ -41,6 +47,10 @@ class _Block:
     dispersion: Floats
     holders: Floats
     mix_rates: Floats
+
+    @cached_property
+    def tokens(self) -> Floats:
+        return np.array([counts.sum(axis=1, dtype=np.float64) for counts in self.counts])
 
 
 class DocumentsTest:
@@ -63,7 +73,7 @@ class DocumentsTest:
         dispersion = self._read(words, alike[:: len(alike) // _DISPERSION_TERMS + 1]).dispersion
         return float(np.median(np.log(dispersion[0] / dispersion[1])))
 
-    def cells(self, terms: Terms, threads: Executor) -> pd.DataFrame:
+    def cells(self, terms: Terms, threads: Executor, subjects: Subjects | None) -> pd.DataFrame:
         """A row for each term and topic with enough evidence. Signed columns are positive if the first uses more."""
         tokens = terms.tokens([side.sample for side in self.sides]).sum(axis=0)
         load = np.cumsum(np.maximum(tokens / _BLOCK_TOKENS, np.minimum(tokens / 5, len(self.shared)) / _BLOCK_CELLS))
@@ -74,6 +84,8 @@ class DocumentsTest:
             return [self._within_topics(block), self._corpus_wide(block)]
 
         cells = pd.concat([part for parts in threads.map(test, blocks) for part in parts], ignore_index=True)
+        if subjects is not None and len(subjects.leading) and (cells["scope"] == "topic").any():
+            cells = pd.concat([cells, *self._in_subjects(terms, cells, subjects, threads)], ignore_index=True)
         return cells.assign(**{f"p_{test}": two_sided(cells[f"z_{test}"]) for test in P_VALUES})
 
     def _read(self, terms: Terms, chosen: NDArray[np.int64]) -> _Block:
@@ -99,8 +111,8 @@ class DocumentsTest:
 
         dispersions, overall = self._dispersions(block), block.mix_rates[..., WHOLE_CORPUS]
         typical_rate = pooled_tokens[term, topic] / self.exposure.sum(axis=0)[topic]
-        noise = self.variance[:, topic] * dispersions[:, term]
-        null = Hypotheses(block.rates[:, term, topic], overall[:, term], noise, typical_rate)
+        rates, variance = block.rates[:, term, topic], self.variance[:, topic]
+        null = Hypotheses(rates, overall[:, term], variance, dispersions[:, term], typical_rate)
         tally, rest, evidence = self._tally(block, null, term, topic, pooled_tokens)
         tokens, squares = evidence[:, :, 2].sum(axis=0), evidence[:, :, 3].sum(axis=0)
         keep = (tokens >= MIN_TOKENS) & (tokens**2 >= MIN_EFFECTIVE_UNITS * squares)
@@ -132,12 +144,30 @@ class DocumentsTest:
             columns | effect_sizes(counts, self.exposure[:, topic], chance, independent_tokens, z[:, RATE])
         )
 
+    def _in_subjects(
+        self, terms: Terms, cells: pd.DataFrame, subjects: Subjects, threads: Executor
+    ) -> Iterator[pd.DataFrame]:
+        """The search among subjects, for the tested terms that are not sure to be found without it."""
+        clear = np.fmin(cells["z_rate"].abs(), cells["z_around_rate"].abs()) * cells["support_rate"] > CLEAR_DEVIATE
+        chosen = np.setdiff1d(cells["term"], cells["term"][clear & (cells["log2_low"] * cells["log2_high"] > 0)])
+        if len(chosen):
+            block = self._read(terms, chosen)
+            # A subject holds only a part of a cluster, so the screen takes documents as the units.
+            bursts = [side.document_bursts(counts) for side, counts in zip(self.sides, block.counts, strict=True)]
+            dispersion = self._dispersions(block) * np.sqrt(np.minimum(block.dispersion, bursts).prod(axis=0))
+            usage = Usage(block.counts, block.mix_rates[..., WHOLE_CORPUS], dispersion, self._topic_tokens(block))
+            found = SubjectSearch(self.mixes, self.shared, subjects, terms.take(chosen), usage).cells(threads)
+            yield found.assign(term=chosen[found["term"]])
+
+    def _topic_tokens(self, block: _Block) -> Floats:
+        """(community, terms, topics) estimated tokens, or 0 in a topic that is not shared."""
+        in_topics = block.plausible_rates * self.exposure[:, None]
+        return in_topics * (block.tokens / np.maximum(in_topics.sum(axis=2), 1e-30))[..., None] * self.shared
+
     def _corpus_wide(self, block: _Block) -> pd.DataFrame:
         """The terms that live mostly in shared topics, each under its main topic in the community that uses it more."""
         overall = block.mix_rates[..., WHOLE_CORPUS]
-        tokens = np.array([counts.sum(axis=1, dtype=np.float64) for counts in block.counts])
-        in_topics = block.plausible_rates * self.exposure[:, None]
-        in_topics *= (tokens / np.maximum(in_topics.sum(axis=2), 1e-30))[..., None] * self.shared
+        tokens, in_topics = block.tokens, self._topic_tokens(block)
         allowed = (overall[0] - overall[1]) * block.direction >= 0
         in_shared, dispersions = in_topics.sum(axis=(0, 2)), self._dispersions(block)
         allowed &= self._holding_units(block, dispersions) >= MIN_EFFECTIVE_UNITS

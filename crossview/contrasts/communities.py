@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from crossview.corpus.prepared import Corpus
+from crossview.corpus.tagged import TaggedCorpus
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,19 @@ class Sample:
         return self.counts.sum(axis=1, dtype=np.float64)
 
 
-def read_samples(corpus: Corpus, communities: set[int]) -> dict[int, Sample]:
-    """Count these communities' perspective words in the whole tagged text, so that no cut-off makes a contrast."""
-    tagged = corpus.tagged
-    kept = (tagged.words["kind"] == "perspective").to_numpy()[tagged.word_of_token]
+def token_matrix(tagged: TaggedCorpus, kept: NDArray[np.bool_]) -> csr_array:
+    """(documents, rows of `tagged.words`) with an entry of 1 for each kept token. Duplicates are not yet summed."""
     start = np.searchsorted(np.flatnonzero(kept), tagged.document_start)
     start = start.astype(np.promote_types(np.int32, np.min_scalar_type(-start[-1] - 1)))
     ones = np.ones(start[-1], np.float32)
-    counts = csr_array((ones, tagged.word_of_token[kept], start), shape=(len(start) - 1, len(tagged.words)))
-    size = np.diff(start).astype(np.float64)
+    return csr_array((ones, tagged.word_of_token[kept], start), shape=(len(start) - 1, len(tagged.words)))
+
+
+def read_samples(corpus: Corpus, communities: set[int]) -> dict[int, Sample]:
+    """Count these communities' perspective words in the whole tagged text, so that no cut-off makes a contrast."""
+    tagged = corpus.tagged
+    counts = token_matrix(tagged, (tagged.words["kind"] == "perspective").to_numpy()[tagged.word_of_token])
+    size = np.diff(counts.indptr).astype(np.float64)
     samples = {}
     for community in communities:
         documents = np.flatnonzero(

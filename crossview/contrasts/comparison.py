@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from crossview.contrasts.by_documents import DocumentsTest
 from crossview.contrasts.by_tokens import paper_cells
 from crossview.contrasts.findings import with_p_values
-from crossview.contrasts.regression import Regression
+from crossview.contrasts.regression import MIN_BALANCE, Regression
 from crossview.contrasts.result import ONE_SIDED_COLUMNS, P_VALUES
+from crossview.contrasts.subjects import Subjects
 from crossview.contrasts.terms import Terms, describe
 from crossview.training.model import Chain
 
-# A topic is shared if neither community's share of it is below this part of the other's,
-MIN_BALANCE = 0.15
-# and if each has the evidence of this many documents or clusters on it.
+# A balanced topic is shared if each community has the evidence of this many documents or clusters on it.
 MIN_TOPIC_UNITS = 3
 
 _SIGNED = (*(f"z_{test}" for test in P_VALUES), "log2_ratio")
@@ -27,7 +26,7 @@ _SWAPPED = ("count", "documents", "rate", "in_topic")
 class Comparison:
     """`topics` are the chain's numbers for the regressions' columns, and `perspective` marks the perspective words.
 
-    `word_terms` are the single words that the pair is compared on.
+    `word_terms` are the single words that the pair is compared on, in topics and in any `subjects`.
     """
 
     def __init__(
@@ -38,9 +37,10 @@ class Comparison:
         perspective: NDArray[np.bool_],
         word_terms: Terms,
         test: str,
+        subjects: Subjects | None,
     ) -> None:
         self.chain, self.topics, self.sides, self.test = chain, topics, sides, test
-        self.perspective, self.word_terms = perspective, word_terms
+        self.perspective, self.word_terms, self.subjects = perspective, word_terms, subjects
         self.samples = (sides[0].sample, sides[1].sample)
         self.share = np.array([side.exposure / max(side.exposure.sum(), 1) for side in sides])
         self.balanced = self.share.min(axis=0) > MIN_BALANCE * self.share.max(axis=0)
@@ -56,7 +56,7 @@ class Comparison:
         if self.test == "paper":
             cells = paper_cells(self.chain, self.samples, terms, self.topics[self.shared], self.perspective)
         else:
-            cells = self._documents_test.cells(terms, threads)
+            cells = self._documents_test.cells(terms, threads, self.subjects if terms is self.word_terms else None)
             cells["topic"] = self.topics[cells["topic"]]
         term = cells["term"].to_numpy()
         turned = np.where(terms.direction[term] == 0, cells["log2_ratio"], terms.direction[term]) < 0
@@ -84,8 +84,18 @@ class Comparison:
             community=names[side],
             versus=names[1 - side],
             test=self.test,
+            **self._subject_names(cells, words),
             topic_share=cells["in_topic"] / np.maximum(terms.tokens(self.samples)[side, term], 1),
         )
+
+    def _subject_names(self, cells: pd.DataFrame, words: NDArray) -> dict[str, NDArray]:
+        """A subject is named in the language of the side that uses the word more."""
+        names, rows = np.full((2, len(cells)), "", object)
+        if self.subjects is not None and "noun" in cells:
+            for (noun, side), places in cells.groupby(["noun", "side"]).indices.items():
+                names[places] = ", ".join(words[self.subjects.naming_words(int(noun), self.samples[side].language), 0])
+                rows[places] = " ".join(map(str, self.subjects.nouns[int(noun)]))
+        return {"subject": names, "subject_rows": rows}
 
     def one_sided_topics(self) -> pd.DataFrame:
         """The topics that are not compared, each under the community that has more of it."""

@@ -56,7 +56,7 @@ def with_p_values(cells: pd.DataFrame) -> pd.DataFrame:
         """The weighted harmonic mean. Neither a topic nor its surroundings can make a difference alone."""
         both = 1 / (OWN_WEIGHT / own + (1 - OWN_WEIGHT) / other)
         both = np.where((rate <= FINDING_LEVEL) & (around <= AROUND_LEVEL), both, np.maximum(own, around))
-        return np.where(cells["scope"] == "topic", both, own)
+        return np.select([cells["scope"] == "topic", cells["scope"] == "subject"], [both, np.maximum(own, other)], own)
 
     alone = np.maximum(rate, p_of("interaction"))
     return cells.assign(
@@ -72,11 +72,19 @@ def classify(cells: pd.DataFrame) -> pd.DataFrame:
     First the words that differ are found; then, among them, those that differ most in one topic. Each gets one row.
     Neighbouring topics share their surroundings, so any further row must pass on its own tests, among all cells.
     """
-    within = (cells["scope"] == "topic").to_numpy()
+    within, in_subject = ((cells["scope"] == scope).to_numpy() for scope in ("topic", "subject"))
     weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS) ** 2 * np.where(within, 1, CORPUS_WIDE_WEIGHT)
     word = cells.groupby(["pair", "term"]).ngroup().to_numpy()
+    weight[in_subject] = np.bincount(word, weight * ~in_subject)[word[in_subject]]
     p_overall, p_topic, p_alone = (cells[f"p_{name}"].to_numpy() for name in ("overall", "topic", "topic_alone"))
     q_word, strongest = _correct_by_word(p_overall, weight, word, CAUTION)
+    # The model's topics come first: a subject speaks only for a word that would not be found without it.
+    q_without, strongest_without = _correct_by_word(np.where(in_subject, 1, p_overall), weight, word, CAUTION)
+    needs_subject = np.isin(
+        word, word[in_subject & strongest & (q_word <= FINDING_LEVEL) & (q_without > FINDING_LEVEL)]
+    )
+    q_word[in_subject != needs_subject] = 1
+    strongest = np.where(needs_subject, in_subject, strongest_without)
     # For a word that is bound to a topic, the figures there say more than the corpus-wide ones.
     place = cells.groupby(["pair", "term", "topic", "side"]).ngroup().to_numpy()
     bound = (cells["topic_share"].to_numpy() >= BOUND_SHARE) & (p_overall <= FINDING_LEVEL)
@@ -84,18 +92,19 @@ def classify(cells: pd.DataFrame) -> pd.DataFrame:
 
     q_topic = np.ones(len(cells))
     q_topic[within] = benjamini_hochberg(p_alone[within] / weight[within] * weight[within].sum() / max(within.sum(), 1))
-    differing = np.flatnonzero(within & (q_word <= FINDING_LEVEL))
+    differing = np.flatnonzero((within | in_subject) & (q_word <= FINDING_LEVEL))
     q_particular, leading = _correct_by_word(p_topic[differing], weight[differing], word[differing])
     best = differing[leading]
     q_topic[best] = np.minimum(q_topic[best], q_particular[leading])
     q_topic = np.max([q_topic, p_topic, q_word], axis=0)
 
     particular = np.isin(word, word[q_topic <= FINDING_LEVEL])
-    overall = ~within | (strongest & (q_word <= FINDING_LEVEL) & ~particular)
+    overall = ~(within | in_subject) | (strongest & (q_word <= FINDING_LEVEL) & ~particular)
     p = np.where(overall, p_overall, p_topic)
     q = np.maximum(np.where(overall, q_word, q_topic), p)
-    # A word's corpus-wide test is listed only if it has no finding within a topic.
-    listed = (within | ~np.isin(word, word[within & (q <= FINDING_LEVEL)])) & (cells["log2_ratio"] >= 0)
+    # A word's corpus-wide test is listed only if it has no narrower finding, and its subject only if it is a finding.
+    narrow = (within | in_subject) & (q <= FINDING_LEVEL)
+    listed = (within | narrow | ~(in_subject | np.isin(word, word[narrow]))) & (cells["log2_ratio"] >= 0)
     return cells.assign(kind=np.where(overall, "overall", "topic"), p=p, q=q, listed=listed)
 
 

@@ -149,11 +149,13 @@ def fill_influence(
             moments[2, topic[i]] += size[document] * h * h
 
 
-@njit(cache=True, nogil=True)
-def _bin(score: float) -> int:
-    """Where a score is tallied. The exponent of a float is its octave."""
+@njit(cache=True, nogil=True, inline="always")
+def add_score(tally: NDArray[np.float64], cell: int, test: int, score: float) -> None:
+    """The exponent of a float is its octave."""
     exponent = int(np.float64(score).view(np.int64) >> 52 & 2047) - 1023
-    return min(max(exponent + OCTAVES - TOP_OCTAVE, 0), OCTAVES - 1) + OCTAVES * (score < 0)
+    place = min(max(exponent + OCTAVES - TOP_OCTAVE, 0), OCTAVES - 1) + OCTAVES * (score < 0)
+    tally[cell, test, place, 0] += 1.0
+    tally[cell, test, place, 1] += score * score
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -232,8 +234,7 @@ def tally_scores(
                     if_absent = base_if_absent - in_topic
                     remainder[cell, test] -= if_absent * if_absent + base * base - base_if_absent * base_if_absent
                     score = scale[cell, test] * (base + influenced[k] - in_topic)
-                    tally[cell, test, _bin(score), 0] += 1.0
-                    tally[cell, test, _bin(score), 1] += score * score
+                    add_score(tally, cell, test, score)
                 influenced[k], pooled[k] = 0.0, 0.0
 
 
@@ -303,5 +304,4 @@ def tally_mix_scores(
                     small[test, at] += score * score if abs(score) < lowest else np.float32(0)
                 for cell in range(cells):
                     if abs(scores[cell]) >= lowest:
-                        tally[first + cell, test, _bin(scores[cell]), 0] += 1.0
-                        tally[first + cell, test, _bin(scores[cell]), 1] += scores[cell] * scores[cell]
+                        add_score(tally, first + cell, test, scores[cell])

@@ -25,11 +25,14 @@ def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
         "a topic differ, and whether their ratio differs from the word's corpus-wide ratio.",
         "Both were made for the topic alone and for text with the mix of topics that surrounds it; where the rates "
         "differed in both, the two p-values were combined by their harmonic mean.",
+        "Each word was also tested in the documents about each of up to 512 nouns, chosen and weighted by latent "
+        "semantic analysis (Deerwester et al. 1990) with the mix of topics held equal; the harmonic mean of those "
+        "p-values had half of the word's weight, and was reported only for a word not found otherwise.",
         f"The {tests} were pooled by word, weighted by their token counts, and corrected by the procedure of "
         "Benjamini and Hochberg (1995) at 5%: first the rate tests over all words, with a higher bar for the first "
         "few findings, and then both tests over the words that differed.",
         "A topic finding passed both steps; a word's further topics had to pass on their own tests, corrected over all "
-        "words and topics. An overall finding passed only the first step, in one topic or in the whole corpus with the "
-        "mix of topics held equal.",
+        "words and topics. An overall finding passed only the first step, in one topic, in one subject or in the "
+        "whole corpus with the mix of topics held equal.",
     ]
     return " ".join(filter(None, sentences))

@@ -61,9 +61,9 @@ class Mixes:
             rates: (community, terms, mixes).
             dispersions: (community, terms).
         """
-        own, noise = rates[:, term, mix], self.variance[:, mix] * dispersions[:, term]
-        typical_rate = np.maximum((noise[::-1] * np.abs(own)).sum(axis=0) / noise.sum(axis=0), 1e-12)
-        null = Hypotheses(own, rates[:, term, WHOLE_CORPUS], noise, typical_rate)
+        null = Hypotheses(
+            rates[:, term, mix], rates[:, term, WHOLE_CORPUS], self.variance[:, mix], dispersions[:, term]
+        )
         tally, rest = np.zeros((len(term), 2, 2 * OCTAVES, 2)), np.zeros((len(term), 2))
         cell_start = np.searchsorted(term, np.arange(rates.shape[1] + 1))
         for g, (design, _) in enumerate(self.designs):

@@ -8,6 +8,10 @@ from crossview.contrasts.tails import normal_deviate
 
 Floats = NDArray[np.float64]
 
+# Dealing the scores to the two sides takes their bursts to be alike, and makes the tails too thin if they are not.
+# From the first ratio of dispersions to the second, a deviate is more and more held to that of the normal curve.
+UNLIKE_DISPERSIONS = 1.3, 2.0
+
 
 class Hypotheses:
     """The rate test and the interaction test of some cells. The second is the first on rates over corpus-wide rates.
@@ -21,8 +25,17 @@ class Hypotheses:
         scale: Turns a unit's residual into its score, in Poisson standard errors.
     """
 
-    def __init__(self, rates: Floats, overall: Floats, noise: Floats, typical_rate: Floats) -> None:
-        """`noise` is the variance of `rates` for a word of rate 1. `typical_rate` is a positive guess at both."""
+    def __init__(
+        self, rates: Floats, overall: Floats, variance: Floats, dispersion: Floats, typical_rate: Floats | None = None
+    ) -> None:
+        """`variance` is that of `rates` for a word of rate 1 and dispersion 1.
+
+        `typical_rate` is a positive guess at both rates. Precise rates need none.
+        """
+        noise = variance * dispersion
+        if typical_rate is None:
+            typical_rate = np.maximum((noise[::-1] * np.abs(rates)).sum(axis=0) / noise.sum(axis=0), 1e-12)
+        self._unlike = np.interp(np.abs(np.log(dispersion[0] / dispersion[1])), np.log(UNLIKE_DISPERSIONS), [0, 1])
         self._has_ratio = overall.min(axis=0) > 0
         base = np.stack([np.ones_like(overall), np.where(self._has_ratio, overall, 1)], axis=-1)
         self._relative, noise = rates[..., None] / base, noise[..., None] / base
@@ -44,10 +57,8 @@ class Hypotheses:
         inflation = 1 / np.maximum(1 - (self.chance**2 / units[..., None]).sum(axis=0), 0.01)
         observed = self.chance.prod(axis=0) * np.subtract(*self._relative) / self._unit / np.sqrt(inflation)
         repeats, sums = tally[wanted].reshape(-1, 2 * OCTAVES, 2).transpose(2, 0, 1)
-        z = normal_deviate(
-            observed[wanted].ravel(), self.chance[0, wanted].ravel(), repeats, sums, rest[wanted].ravel()
-        )
-        z = z.reshape(-1, 2)
+        chance, unlike = self.chance[0, wanted].ravel(), self._unlike[wanted].repeat(2)
+        z = normal_deviate(observed[wanted].ravel(), chance, repeats, sums, rest[wanted].ravel(), unlike).reshape(-1, 2)
         z[~self._has_ratio[wanted], INTERACTION] = np.nan
         squares = inflation[:, RATE] * (tally[:, RATE, :, 1].sum(axis=1) + rest[:, RATE])
         return z, ((self._common / self._unit)[:, RATE] ** 2 / np.maximum(squares, 1e-12))[wanted]

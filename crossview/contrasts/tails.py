@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit, ndtr, ndtri
 
 Floats = NDArray[np.float64]
 
@@ -16,7 +16,14 @@ def two_sided(deviate: ArrayLike) -> Floats:
     return 2 * ndtr(-np.abs(np.asarray(deviate, float)))
 
 
-def normal_deviate(observed: Floats, chance: Floats, repeats: Floats, sums: Floats, rest: Floats) -> Floats:
+def deviate_of(p: ArrayLike) -> Floats:
+    """The positive deviate that has this two-sided p-value."""
+    return -ndtri(np.asarray(p, float) / 2)
+
+
+def normal_deviate(
+    observed: Floats, chance: Floats, repeats: Floats, sums: Floats, rest: Floats, unlike: Floats | float = 0
+) -> Floats:
     """The standard normal deviate with the same tail probability as `observed` has in Σ score · (B − chance).
 
     Each B is an independent coin that shows 1 with probability `chance`. The tail is Barndorff-Nielsen's
@@ -27,6 +34,7 @@ def normal_deviate(observed: Floats, chance: Floats, repeats: Floats, sums: Floa
         repeats, sums: (tests, bins) the number of scores in each bin of like size, and their sum of squares. The first
             half of the bins hold the positive scores.
         rest: The sum of squares of any further scores, small enough to add up to a normal variable.
+        unlike: From 0 to 1, the part that is given up of what the deviate has over that of the normal curve.
     """
     score = np.sqrt(sums / np.maximum(repeats, 1)) * np.repeat([1, -1], sums.shape[1] // 2)
     squares = sums.sum(axis=1) + rest
@@ -37,8 +45,9 @@ def normal_deviate(observed: Floats, chance: Floats, repeats: Floats, sums: Floa
     # A trace of normal noise keeps the saddlepoint finite when every score fell on one side.
     normal = np.maximum(rest[far] / squares[far], 0.01)
     standard = score[far] * (sign / deviation[far])[:, None]
-    deviate[far] = sign * _upper_deviate(np.abs(deviate[far]), chance[far, None], standard, repeats[far], normal)
-    return deviate
+    plain = np.abs(deviate)
+    deviate[far] = sign * _upper_deviate(plain[far], chance[far, None], standard, repeats[far], normal)
+    return deviate - unlike * (deviate - np.clip(deviate, -plain, plain))
 
 
 def _upper_deviate(observed: Floats, chance: Floats, score: Floats, repeats: Floats, normal: Floats) -> Floats:

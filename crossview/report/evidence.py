@@ -1,12 +1,15 @@
 """The evidence behind contrasts: the nouns that a word goes with, and concordance lines."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csc_array, csr_array
 
+from crossview.contrasts.subjects import Subjects
 from crossview.corpus import Corpus, TaggedCorpus, word_table
 from crossview.errors import InputError
 from crossview.parallel import Workers
@@ -22,6 +25,7 @@ CONTEXT_CHARACTERS = 80
 USES_FOR_EACH_SIDE = 1000
 USES_IN_ALL = 600_000
 _OTHER_MODEL = "These contrasts were not made from this model. Run `crossview contrasts` again."
+Membership = Callable[[NDArray[np.int32]], NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,9 @@ def find_evidence(
 ) -> Evidence:
     """Sample up to `lines` concordance lines, and rank up to `nouns` nouns, for both sides of each contrast.
 
-    A test counts fractions of tokens, by how much their documents belong to the topic. If it counted n tokens, the
-    evidence comes from the n that belong most; for a contrast whose `scope` is the corpus, from all of them.
-    Lines are a seeded random sample of those, from different documents.
+    A test counts fractions of tokens, by how much their documents belong to the topic or subject. If it counted
+    n tokens, the evidence comes from the n that belong most; for a contrast whose `scope` is the corpus, from all of
+    them. Lines are a seeded random sample of those, from different documents.
 
     Args:
         mixtures: `Contrasts.mixtures`, which saves inferring the test's mixtures again.
@@ -81,6 +85,7 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
 
     tagged = model.corpus.tagged
     names = pd.Index([community.name for community in tagged.communities])
+    subject_rows = contrasts.reindex(columns=["subject_rows"])["subject_rows"].to_numpy(str)
     sides = pd.DataFrame(
         {
             "topic": both("topic", "topic").astype(int),
@@ -89,6 +94,7 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
             "count": both("count", "versus_count").astype(float).round().astype(int),
             "as_sampled": both("test", "test") == "paper",
             "anywhere": both("scope", "scope") == "corpus",
+            "subject": np.where(both("scope", "scope") == "subject", subject_rows.repeat(2), ""),
         }
     )
     known = (sides["community"] >= 0) & sides["topic"].between(0, model.topic_count - 1)
@@ -102,7 +108,7 @@ def _mixtures_of_test(model: Model, sides: pd.DataFrame, given: csr_array | coo_
         if given.shape != model.reported.mixtures.shape:
             raise InputError(_OTHER_MODEL)
         return given.tocsc()
-    if (sides["as_sampled"] | sides["anywhere"]).all():
+    if (sides["as_sampled"] | sides["anywhere"] | (sides["subject"] != "")).all():
         return model.reported.mixtures.tocsc()
     from crossview.contrasts.mixtures import topic_word_mixtures
 
@@ -119,6 +125,19 @@ def _index_tokens(corpus: Corpus, rows: list[int]) -> csr_array:
     return csr_array((documents, (tagged.word_of_token[tokens], tokens)), shape=(len(wanted), lengths.sum()))
 
 
+def _memberships(model: Model, sides: pd.DataFrame, mixtures: csc_array) -> Iterator[tuple[Membership, pd.DataFrame]]:
+    """The sides, grouped by the topic or subject that their tokens were counted in."""
+    for topic, group in sides[sides["subject"] == ""].groupby("topic"):
+        yield mixtures[:, [topic]].toarray().ravel().take, group
+    subjects_of, words = cache(partial(Subjects, model)), model.corpus.tagged.words
+    for subject, group in sides[sides["subject"] != ""].groupby("subject"):
+        rows = _word_rows(subject)
+        subjects = subjects_of(frozenset(words["language"].reindex(rows)))
+        if (noun := subjects.find(rows)) is None:
+            raise InputError(_OTHER_MODEL)
+        yield partial(subjects.membership, noun), group
+
+
 def _counted_uses(model: Model, sides: pd.DataFrame, mixtures: csc_array, sampled: int) -> pd.DataFrame:
     """`side, token, document` of up to `sampled` of each side's counted tokens, in random order."""
     chain, community_of_document = model.reported, model.corpus.tagged.community_of_document
@@ -129,15 +148,14 @@ def _counted_uses(model: Model, sides: pd.DataFrame, mixtures: csc_array, sample
     random = np.random.default_rng(0)
     nothing = np.empty(0, dtype=np.int64)
     chosen = [nothing] * len(sides)
-    for topic, group in sides.groupby("topic"):
-        membership = mixtures[:, [topic]].toarray().ravel()
-        for side, _, community, words, count, as_sampled, anywhere in group.itertuples():
+    for membership, group in _memberships(model, sides, mixtures):
+        for side, topic, community, words, count, as_sampled, anywhere, _ in group.itertuples():
             own = (start[w] + np.flatnonzero(community_of_use[start[w] : start[w + 1]] == community) for w in words)
             uses = np.concatenate([nothing, *own])
             if as_sampled:
                 uses = uses[chain.topic_of_token[tokens[uses]] == topic]
             if not anywhere:
-                weight = membership[documents[uses]]
+                weight = membership(documents[uses])
                 uses, weight = uses[weight > 0], weight[weight > 0]
                 uses = uses[np.argpartition(-weight, count)[:count]] if count < len(uses) else uses
             chosen[side] = random.choice(uses, min(len(uses), sampled), replace=False)

@@ -58,7 +58,7 @@ def describe_contrasts(
     shown: pd.DataFrame, evidence: Evidence, communities: list[dict[str, str]], glossary: Glossary
 ) -> list[dict[str, Any]]:
     """Each contrast with its two `sides`: that of the community that uses the word more, then the other's."""
-    rows = page_rows(shown[page_columns(shown)].fillna({"translations": "", "pos": ""}), communities)
+    rows = page_rows(shown[page_columns(shown)].fillna({"translations": "", "pos": "", "subject": ""}), communities)
     sides: dict[tuple[int, str], dict[str, list[Any]]] = {}
     for position, row in enumerate(rows):
         names = [communities[row[side]]["name"] for side in ("community", "versus")]

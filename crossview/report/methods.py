@@ -16,6 +16,8 @@ COMMUNITIES_NAMED = 8
 _REFERENCES = {
     "Benjamini and Hochberg": "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a "
     "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B, 57(1), 289–300.",
+    "Deerwester et al.": "Deerwester, S., Dumais, S. T., Furnas, G. W., Landauer, T. K. and Harshman, R. (1990). "
+    "Indexing by latent semantic analysis. Journal of the American Society for Information Science, 41(6), 391–407.",
     "Griffiths and Steyvers": "Griffiths, T. L. and Steyvers, M. (2004). Finding scientific topics. Proceedings of the "
     "National Academy of Sciences, 101(suppl. 1), 5228–5235.",
     "Gutiérrez et al.": "Gutiérrez, E. D., Shutova, E., Lichtenstein, P., de Melo, G. and Gilardi, L. (2016). "

@@ -12,6 +12,7 @@ from crossview.training.model import Chain, Model
 from crossview.training.settings import TrainSettings
 
 NOUNS_IN_A_DOCUMENT = 20
+NOUNS_OF_A_SUBJECT = 4
 
 
 def synthetic_model(
@@ -27,6 +28,7 @@ def synthetic_model(
     absent=None,
     mix=None,
     links=(),
+    subjects=None,
     seed=0,
 ):
     """Communities `a`, `b`, ... whose verbs `en0`, `en1`, ... (or `es0`, ...) have the same rates in every topic.
@@ -39,6 +41,8 @@ def synthetic_model(
         absent: (community, topic) that never occurs.
         mix: Gives the (documents, topics) mixtures from those drawn and the documents' communities.
         links: Dictionary pairs of word numbers, beyond each word with its namesake. The last word has none.
+        subjects: (communities, subjects, words) factors on the rates. Each document has one subject whatever its
+            topics, which a few more nouns show: `noun8` to `noun11` are the first subject's if there are 8 topics.
     """
     rng = np.random.default_rng(seed)
     languages = languages or ["en"] * len(documents)
@@ -62,19 +66,27 @@ def synthetic_model(
     if cluster_size:
         cluster = (np.arange(len(community)) // cluster_size).astype(np.int32)
         factor *= rng.gamma(2, 1 / 2, (cluster[-1] + 1, words))[cluster]
+    shown = np.zeros((len(community), topics, 0), int)
+    if subjects is not None:
+        subject = rng.integers(subjects.shape[1], size=len(community))
+        factor *= subjects[community, subject]
+        own_nouns = np.eye(subjects.shape[1])[subject].repeat(NOUNS_OF_A_SUBJECT, axis=1)
+        shown = rng.poisson(mixtures[:, :, None] * own_nouns[:, None])
+    noun_count = topics + shown.shape[2]
     counts = rng.poisson(factor[:, None] * mixtures[:, :, None] * rates[community])
-    counts = np.dstack([counts, nouns])
+    counts = np.dstack([counts, nouns, shown])
     document, topic, word = (np.repeat(index, counts[counts > 0]) for index in np.nonzero(counts))
     side = np.array([distinct.index(language) for language in languages])[community[document]]
     first_noun = words * len(distinct)
-    row = np.where(word < words, word + words * side, first_noun + topic + topics * side)
+    noun = np.where(word == words, topic, topics + word - words - 1)
+    row = np.where(word < words, word + words * side, first_noun + noun + noun_count * side)
 
     table = pd.DataFrame(
         [(language, f"{language}{i}", "VERB", "perspective") for language in distinct for i in range(words)]
-        + [(language, f"noun{k}", "NOUN", "topic") for language in distinct for k in range(topics)],
+        + [(language, f"noun{k}", "NOUN", "topic") for language in distinct for k in range(noun_count)],
         columns=["language", "word", "pos", "kind"],
     )
-    concepts = first_noun + np.arange(2 * topics, dtype=np.int32).reshape(2, topics).T
+    concepts = first_noun + np.arange(2 * noun_count, dtype=np.int32).reshape(2, noun_count).T
     pairs = [(i, i) for i in range(words - 1)] + list(links) if len(distinct) == 2 else []
     translations = pd.DataFrame(pairs, columns=["first", "second"], dtype=int)
     translations = translations.assign(weight=np.where(translations["first"] == translations["second"], 2, 1.5))
@@ -96,7 +108,7 @@ def synthetic_model(
     own = [community[document] == g for g in range(len(documents))]
     chain = Chain(
         concepts=np.where(concepts < len(table), concepts, -1),
-        concept_counts=csr_array((topics, topics)),
+        concept_counts=csr_array((noun_count, topics)),
         word_counts=tuple(csr_array((np.ones(i.sum()), (row[i], topic[i])), (len(table), topics)) for i in own),
         mixtures=csr_array(mixtures.astype(np.float32)),
         topic_of_token=topic.astype(np.int16),

@@ -54,6 +54,13 @@ def test_null_p_values_are_uniform(make_model, design):
     assert (table["q"] <= 0.05).sum() <= 1
 
 
+def test_tails_hold_when_one_side_is_much_burstier(make_model):
+    leanings = np.tile(np.random.default_rng(0).gamma(4, 1 / 4, (12, 150)), (2, 1, 1))
+    table = tables(make_model, repeats=12, documents=(2000, 200), length=(6, 400), subjects=leanings)
+    assert (table["p_around_rate"].dropna() < 0.001).mean() < 0.0016
+    assert (table["q"] <= 0.05).sum() <= 1
+
+
 def test_ignoring_clusters_gives_false_findings(make_model):
     model = make_model(cluster_size=40)
     assert len(find_contrasts(model).findings) <= 1

@@ -45,7 +45,11 @@ function contrastRow(row, axis, withTopic) {
     row.translations && inLanguage("span", row.versus, row.translations),
   ].filter(Boolean);
   const topic = withTopic && `${row.topic} · ${topics[row.topic].label}`;
-  const place = row.scope === "corpus" ? `In the whole corpus${topic ? `, most in topic ${topic}` : ""}` : topic && `Topic ${topic}`;
+  const place = {
+    corpus: `In the whole corpus${topic ? `, most in topic ${topic}` : ""}`,
+    subject: `In text about ${row.subject}${topic ? `, under topic ${topic}` : ""}`,
+    topic: topic && `Topic ${topic}`,
+  }[row.scope];
   const uses = [el("span.community", {}, whole(row.count)), whole(row.versus_count)];
   const summary = el("summary.contrast-grid", {},
     el("span.term", {},
@@ -71,8 +75,13 @@ function statement(row) {
   const [name, other] = [row.community, row.versus].map((community) => communities[community].title);
   const interval = row.log2_low === null ? "" : ` (95% interval ${times(row.log2_low)} to ${times(row.log2_high)})`;
   const counterpart = row.translations ? [" ", inLanguage("em", row.versus, row.translations)] : " it";
+  const place = {
+    corpus: "In the whole corpus, with the mix of topics held equal",
+    subject: ["In text about ", inLanguage("em", row.community, row.subject)],
+    topic: "In this topic",
+  }[row.scope];
   return el("p.statement", {},
-    row.scope === "corpus" ? "In the whole corpus, with the mix of topics held equal" : "In this topic",
+    place,
     `, the ${name} documents use `, inLanguage("em", row.community, row.word),
     " ", el("strong", {}, `${times(row.log2_ratio)} times as often`), ` as the ${other} documents use`, counterpart, `${interval}. `,
     !isFinding(row) && el("strong", {}, "This is not a finding: it could well be chance."));
