@@ -5,6 +5,7 @@ communities. Every subject is screened cheaply, and the promising ones get the t
 """
 
 from concurrent.futures import Executor
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,8 @@ MIN_SUBJECT_UNITS = 10
 # Rough deviates of the rate and the interaction. A subject below either is taken to say nothing.
 SCREEN = 3, 1.5
 # A term is tested in one subject of each block. Blocks are smaller in a large corpus, to bound the memory.
-_BLOCK_CELLS, _BLOCK_SUBJECTS = 8_000_000, (8, 32)
+_BLOCK_CELLS, _BLOCK_SUBJECTS = 4_000_000, (4, 32)
+_BLOCKS_AT_ONCE = 4
 
 
 class Usage(NamedTuple):
@@ -73,7 +75,11 @@ class SubjectSearch:
         """
         leading, documents = self.subjects.leading, sum(len(side.sample.documents) for side in self.sides)
         blocks = -(-len(leading) // np.clip(_BLOCK_CELLS // max(documents, len(self.shared) ** 2), *_BLOCK_SUBJECTS))
-        parts, weights = zip(*threads.map(self._search, (leading[i::blocks] for i in range(blocks))), strict=True)
+
+        def search(turn: int) -> list[tuple[pd.DataFrame, Floats]]:
+            return [self._search(leading[block::blocks]) for block in range(turn, blocks, _BLOCKS_AT_ONCE)]
+
+        parts, weights = zip(*chain.from_iterable(threads.map(search, range(_BLOCKS_AT_ONCE))), strict=True)
         cells, weight = pd.concat(parts, ignore_index=True), np.sum(weights, axis=0)
 
         sign = np.sign(cells["z_rate"])

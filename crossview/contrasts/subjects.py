@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from crossview.contrasts.communities import token_matrix
@@ -37,7 +37,7 @@ class Subjects:
         numbers = [tagged.languages.index(community.language) for community in tagged.communities]
         self._language = np.array(numbers, np.int8)[tagged.community_of_document]
         included = corpus.document_is_modelled & np.isin(tagged.languages, list(languages))[self._language]
-        self.nouns, self._profiles = _profiles(model, languages, included)
+        self.nouns, self._profiles, to_nouns = _profiles(model, languages, included)
 
         chance = _MOST_ENTRIES / max(self._profiles.nnz, 1)
         sample = np.flatnonzero(included & (np.random.default_rng(0).random(len(included)) < chance))
@@ -45,14 +45,16 @@ class Subjects:
         # Each language is centred on its own, so that being in one of them is no subject.
         means = (in_language / np.maximum(in_language.sum(axis=0), 1)).T @ profiles
         centred = aslinearoperator(profiles) - aslinearoperator(in_language) @ aslinearoperator(means)
-        self._axes, spread = _principal_axes(centred, min(DIMENSIONS, min(profiles.shape) // 4))
+        dimensions = min(DIMENSIONS, len(sample) // 4, len(self.nouns) // 4)
+        axes, spread = _principal_axes(centred @ aslinearoperator(to_nouns), dimensions)
+        self._axes = to_nouns @ axes
         self._centres = means @ self._axes
         parts = (slice(at, at + _DOCUMENTS_AT_ONCE) for at in range(0, len(included), _DOCUMENTS_AT_ONCE))
         centred_parts = (self._profiles[part] @ self._axes - self._centres[self._language[part]] for part in parts)
         lengths = np.concatenate([np.linalg.norm(part, axis=1) for part in centred_parts])
         self._scale = (np.diff(self._profiles.indptr) > 0) / (FULL_COSINE * lengths + 1e-9)
 
-        places = self._axes * spread
+        places = axes * spread
         distance = np.linalg.norm(places, axis=1)
         self._directions = places / np.maximum(distance, 1e-9)[:, None]
         self.leading = np.argsort(-distance, kind="stable")[: min(SUBJECTS, np.count_nonzero(distance))]
@@ -92,11 +94,16 @@ def _principal_axes(matrix: LinearOperator, dimensions: int) -> tuple[NDArray[np
     squares = np.zeros(0, np.float32)
     for _ in range(_POWER_STEPS if dimensions else 0):
         axes, squares, _ = np.linalg.svd(matrix.T @ (matrix @ axes), full_matrices=False)
-    return np.ascontiguousarray(axes), np.sqrt(squares)
+    return axes, np.sqrt(squares)
 
 
-def _profiles(model: Model, languages: Collection[str], included: NDArray[np.bool_]) -> tuple[NDArray, csr_array]:
-    """The nouns, and (documents, nouns) rows of length 1, in which repeated and widespread nouns count for less."""
+def _profiles(
+    model: Model, languages: Collection[str], included: NDArray[np.bool_]
+) -> tuple[NDArray[np.int32], csr_array, csr_array]:
+    """The nouns, and two matrices, (documents, words) and (words, nouns), whose product has rows of length 1.
+
+    Repeated and widespread nouns count for less.
+    """
     tagged, words = model.corpus.tagged, model.corpus.tagged.words
     if len(languages) > 1:
         nouns = model.reported.concepts[(model.reported.concepts >= 0).all(axis=1)]
@@ -115,7 +122,9 @@ def _profiles(model: Model, languages: Collection[str], included: NDArray[np.boo
     chosen = np.argsort(-support, kind="stable")[: min(_MOST_NOUNS, (support >= _FEWEST_DOCUMENTS).sum())]
     nouns, shares = nouns[chosen], shares[chosen]
     rarity = np.log((included.sum() + 1) / (holders[nouns] * shares).sum(axis=1, keepdims=True))
-    places = nouns.ravel(), np.arange(len(nouns), dtype=np.int32).repeat(nouns.shape[1])
-    weights = csr_array((np.sqrt(shares * rarity, dtype=np.float32).ravel(), places), (len(words), len(nouns)))
-    profiles = counts.sqrt() @ weights
-    return nouns, diags_array(1 / np.sqrt(profiles.power(2).sum(axis=1) + 1e-9)) @ profiles
+    used, word = np.unique(nouns.ravel(), return_inverse=True)
+    places = word, np.arange(len(nouns)).repeat(nouns.shape[1])
+    to_nouns = csr_array((np.sqrt(shares * rarity, dtype=np.float32).ravel(), places), (len(used), len(nouns)))
+    profiles = counts[:, used]
+    profiles.data /= np.repeat(profiles @ to_nouns.power(2).sum(axis=1), np.diff(profiles.indptr))
+    return nouns, profiles.sqrt(), to_nouns
