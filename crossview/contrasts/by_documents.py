@@ -1,6 +1,5 @@
 """The default test: a word's rate in one topic is compared between two communities, with documents as the evidence."""
 
-from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crossview.contrasts.by_subjects import SubjectSearch, Usage
+from crossview.contrasts.by_subjects import SubjectSearch, Usage, unsettled_terms
 from crossview.contrasts.effects import effect_sizes
 from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, Null, as_rows, tally_scores
 from crossview.contrasts.mixes import WHOLE_CORPUS, Mixes
@@ -28,8 +27,6 @@ MIN_EFFECTIVE_UNITS = 5
 DISPERSION_PRIOR = 50
 # To choose cells, a token is shared out by the topics' pooled rates, each raised by this part of the mean rate.
 RATE_FLOOR = 0.05
-# A term that differs by this much anywhere passes any correction.
-CLEAR_DEVIATE = 6
 _BLOCK_CELLS, _BLOCK_TOKENS = 20_000, 500_000
 _DISPERSION_TERMS = 300
 
@@ -79,21 +76,24 @@ class DocumentsTest:
         load = np.cumsum(np.maximum(tokens / _BLOCK_TOKENS, np.minimum(tokens / 5, len(self.shared)) / _BLOCK_CELLS))
         blocks = np.split(np.arange(len(tokens)), np.flatnonzero(np.diff(load.astype(int))) + 1)
 
-        def test(chosen: NDArray[np.int64]) -> list[pd.DataFrame]:
+        def test(chosen: NDArray[np.int64]) -> tuple[pd.DataFrame, pd.DataFrame, Usage]:
             block = self._read(terms, chosen)
-            return [self._within_topics(block), self._corpus_wide(block)]
+            usage = self._usage(block)
+            return self._within_topics(block), self._corpus_wide(block, usage.topic_tokens), usage
 
-        cells = pd.concat([part for parts in threads.map(test, blocks) for part in parts], ignore_index=True)
-        if subjects is not None and len(subjects.leading) and (cells["scope"] == "topic").any():
-            cells = pd.concat([cells, *self._in_subjects(terms, cells, subjects, threads)], ignore_index=True)
+        within, corpus_wide, usages = zip(*threads.map(test, blocks), strict=True)
+        cells = pd.concat(within + corpus_wide, ignore_index=True)
+        unsettled = unsettled_terms(cells)
+        if subjects is not None and len(subjects.leading) and len(unsettled) and self.shared.any():
+            usage = Usage(*(np.hstack(parts)[:, unsettled] for parts in zip(*usages, strict=True)))
+            searched = SubjectSearch(self.mixes, self.shared, subjects, terms.take(unsettled), usage).cells(threads)
+            cells = pd.concat([cells, searched.assign(term=unsettled[searched["term"]])], ignore_index=True)
         return cells.assign(**{f"p_{test}": two_sided(cells[f"z_{test}"]) for test in P_VALUES})
 
     def _read(self, terms: Terms, chosen: NDArray[np.int64]) -> _Block:
         counts, rates, plausible, mean_rate, dispersion = [], [], [], [], []
         for side, members in zip(self.sides, terms.members, strict=True):
-            counts.append(members[chosen] @ side.sample.counts)
-            if side.sample.clustered:
-                counts[-1].sort_indices()
+            counts.append(side.sample.count_terms(members[chosen]))
             in_topics, mean = side.rates(members[chosen])
             rates.append(in_topics)
             mean_rate.append(mean)
@@ -144,30 +144,18 @@ class DocumentsTest:
             columns | effect_sizes(counts, self.exposure[:, topic], chance, independent_tokens, z[:, RATE])
         )
 
-    def _in_subjects(
-        self, terms: Terms, cells: pd.DataFrame, subjects: Subjects, threads: Executor
-    ) -> Iterator[pd.DataFrame]:
-        """The search among subjects, for the tested terms that are not sure to be found without it."""
-        clear = np.fmin(cells["z_rate"].abs(), cells["z_around_rate"].abs()) * cells["support_rate"] > CLEAR_DEVIATE
-        chosen = np.setdiff1d(cells["term"], cells["term"][clear & (cells["log2_low"] * cells["log2_high"] > 0)])
-        if len(chosen):
-            block = self._read(terms, chosen)
-            # A subject holds only a part of a cluster, so the screen takes documents as the units.
-            bursts = [side.document_bursts(counts) for side, counts in zip(self.sides, block.counts, strict=True)]
-            dispersion = self._dispersions(block) * np.sqrt(np.minimum(block.dispersion, bursts).prod(axis=0))
-            usage = Usage(block.counts, block.mix_rates[..., WHOLE_CORPUS], dispersion, self._topic_tokens(block))
-            found = SubjectSearch(self.mixes, self.shared, subjects, terms.take(chosen), usage).cells(threads)
-            yield found.assign(term=chosen[found["term"]])
-
-    def _topic_tokens(self, block: _Block) -> Floats:
-        """(community, terms, topics) estimated tokens, or 0 in a topic that is not shared."""
+    def _usage(self, block: _Block) -> Usage:
         in_topics = block.plausible_rates * self.exposure[:, None]
-        return in_topics * (block.tokens / np.maximum(in_topics.sum(axis=2), 1e-30))[..., None] * self.shared
+        in_topics *= (block.tokens / np.maximum(in_topics.sum(axis=2), 1e-30))[..., None] * self.shared
+        # A subject holds only a part of a cluster, so the screen takes documents as the units.
+        bursts = [side.document_bursts(counts) for side, counts in zip(self.sides, block.counts, strict=True)]
+        dispersion = self._dispersions(block) * np.sqrt(np.minimum(block.dispersion, bursts).prod(axis=0))
+        return Usage(block.mix_rates[..., WHOLE_CORPUS].copy(), dispersion, in_topics)
 
-    def _corpus_wide(self, block: _Block) -> pd.DataFrame:
+    def _corpus_wide(self, block: _Block, in_topics: Floats) -> pd.DataFrame:
         """The terms that live mostly in shared topics, each under its main topic in the community that uses it more."""
         overall = block.mix_rates[..., WHOLE_CORPUS]
-        tokens, in_topics = block.tokens, self._topic_tokens(block)
+        tokens = block.tokens
         allowed = (overall[0] - overall[1]) * block.direction >= 0
         in_shared, dispersions = in_topics.sum(axis=(0, 2)), self._dispersions(block)
         allowed &= self._holding_units(block, dispersions) >= MIN_EFFECTIVE_UNITS

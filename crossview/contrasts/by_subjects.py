@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from crossview.contrasts.effects import effect_sizes
 from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, as_rows
@@ -29,6 +28,8 @@ Floats = NDArray[np.float64]
 MIN_COMMON_MIX = 0.5
 # and each has the evidence of this many documents or clusters on it.
 MIN_SUBJECT_UNITS = 10
+# A term that differs by this deviate anywhere passes any correction, and needs no search.
+CLEAR_DEVIATE = 6
 # Rough deviates of the rate and the interaction. A subject below either is taken to say nothing.
 SCREEN = 3, 1.5
 # A term is tested in one subject of each block. Blocks are smaller in a large corpus, to bound the memory.
@@ -40,16 +41,20 @@ class Usage(NamedTuple):
     """Terms as the two communities use them. The arrays are (community, terms).
 
     Attributes:
-        counts: For each community, (terms, documents).
         overall: The corpus-wide rate.
         dispersion: Variance over mean.
         topic_tokens: (community, terms, topics).
     """
 
-    counts: list[csr_array]
     overall: Floats
     dispersion: Floats
     topic_tokens: Floats
+
+
+def unsettled_terms(cells: pd.DataFrame) -> NDArray[np.int64]:
+    """The terms that have been tested, but are not sure to be found."""
+    clear = np.fmin(cells["z_rate"].abs(), cells["z_around_rate"].abs()) * cells["support_rate"] > CLEAR_DEVIATE
+    return np.setdiff1d(cells["term"], cells["term"][clear & (cells["log2_low"] * cells["log2_high"] > 0)])
 
 
 class SubjectSearch:
@@ -60,7 +65,9 @@ class SubjectSearch:
         self.direction, self.usage = terms.direction, usage
         self.memberships = [subjects.memberships(side.sample.documents) for side in self.sides]
         self.inverse = pseudo_inverse(self.sides[0].gram + self.sides[1].gram)
-        self.counts = [as_rows(counts) for counts in usage.counts]
+        self.counts = [
+            as_rows(side.sample.count_terms(members)) for side, members in zip(self.sides, terms.members, strict=True)
+        ]
         weighted = [side.term_tokens(members) for side, members in zip(self.sides, terms.members, strict=True)]
         self.pooled_rates = (weighted[0] + weighted[1]) @ self.inverse
         # A word is in many terms across languages, so sums over documents are made for words.

@@ -34,6 +34,13 @@ class Sample:
     def clustered(self) -> bool:
         return bool(len(self.documents) and self.unit_of_document[-1] < len(self.documents) - 1)
 
+    def count_terms(self, members: csr_array) -> csr_array:
+        """(terms, documents) tokens of (terms, words) `members`, with the documents of a unit together."""
+        counts = members @ self.counts
+        if self.clustered:
+            counts.sort_indices()
+        return counts
+
     @cached_property
     def word_totals(self) -> NDArray[np.float64]:
         return self.counts.sum(axis=1, dtype=np.float64)
