@@ -1,6 +1,7 @@
 """Two threads against one, and the held-out perplexity of the default shards against that of one shard, on the news."""
 
-from statistics import median
+from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
 
 import numpy as np
 from corpora import arrays_and_concepts, prepared
@@ -11,23 +12,28 @@ from crossview.evaluation.trial import Trial, perplexity, run_trial, token_count
 from crossview.training import TrainSettings
 from crossview.training.fitting import pose
 
-SWEEPS, SEEDS, ROUNDS = 500, (0, 1, 2), 80
+SWEEPS, SEEDS, ROUNDS = 500, (0, 1, 2), 150
 
 
 def speed():
-    print("| Corpus | K | Shards | Quickest: one thread, ms | Two | Ratio | Median: one thread, ms | Two | Ratio |")
-    print("|---|" + "--:|" * 8)
+    print("| Corpus | K | Shards | One thread, ms | Two | Ratio | Ratio of the quickest turns | Two separate chains |")
+    print("|---|" + "--:|" * 7)
     for name, topics in (("news", 50), ("news", 175), ("news", 1000), ("tweets", 325)):
-        state, _ = timed_sweeps(start(*arrays_and_concepts(name), topics), 50, 2)
-        times = {1: [], 2: []}
-        # They take turns, so that a busy moment falls on both alike. Odd and even sweeps differ, so two are timed.
-        for threads in [1, 2] * ROUNDS:
-            state, seconds = timed_sweeps(state, 2, threads)
-            times[threads].append(seconds * 500)
-        pairs = (map(summary, times.values()) for summary in (min, median))
-        cells = " | ".join(f"{one:.1f} | {two:.1f} | {one / two:.2f}" for one, two in pairs)
+        state, other = (timed_sweeps(start(*arrays_and_concepts(name), topics), 50, 2)[0] for _ in range(2))
+        times = np.zeros((ROUNDS, 3))
+        # They take turns, so that a busy moment falls on all alike. Odd and even sweeps differ, so two are timed.
+        with ThreadPoolExecutor(1) as pool:
+            for turn in times:
+                state, turn[0] = timed_sweeps(state, 2, 1)
+                state, turn[1] = timed_sweeps(state, 2, 2)
+                # Two chains that share nothing show what the second core is worth on this machine.
+                began, beside = perf_counter(), pool.submit(timed_sweeps, other, 2, 1)
+                state, other = timed_sweeps(state, 2, 1)[0], beside.result()[0]
+                turn[2] = (perf_counter() - began) / 2
+        (one, two, separate), quickest = times.mean(axis=0) * 500, times.min(axis=0)
         shards = " + ".join(str(len(language.shards)) for language in state.languages)
-        print(f"| {name} | {topics} | {shards} | {cells} |", flush=True)
+        ratios = f"{one / two:.2f} | {quickest[0] / quickest[1]:.2f} | {one / separate:.2f}"
+        print(f"| {name} | {topics} | {shards} | {one:.1f} | {two:.1f} | {ratios} |", flush=True)
 
 
 def quality():

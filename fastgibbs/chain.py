@@ -1,5 +1,6 @@
 """A Markov chain: its state, `init` and `step`. The loop is the caller's."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from fastgibbs.schedule import MAX_SHARDS, plan
 from fastgibbs.shards import Shard, merge, new_shard, sample
 from fastgibbs.streams import Stream, streams
 from fastgibbs.tallies import count_words, follows_topic_words, random_assignments
-from fastgibbs.threads import for_each
+from fastgibbs.threads import Job, in_stages
 from fastgibbs.tokens import Tokens
 from fastgibbs.weights import weighing_for
 
@@ -132,10 +133,10 @@ def init(
     resting_counts, languages = aligned_zeros((len(linked), padded(topics)), tables[0].dtype), (lay_out(0), lay_out(1))
     state = State(corpus, concepts, topics, priors, exact, seed, sweeps, assignments, resting_counts, languages)
     if link_counts is None:
-        _rest(state, state.languages[1 - state.awake], streams(MAX_SHARDS, seed, sweeps, 1), threads=1)
+        in_stages([_resting(state, languages[1 - state.awake], streams(MAX_SHARDS, seed, sweeps, 1))], threads=1)
     else:
         resting_counts[:] = link_counts
-    _wake(state, state.languages[state.awake], threads=1)
+    in_stages([_waking(state, languages[state.awake])], threads=1)
     return state
 
 
@@ -144,42 +145,56 @@ def step(state: State, threads: int = 1) -> State:
     first, second = state.languages[state.awake], state.languages[1 - state.awake]
     jobs = max(len(first.word_ranges), len(second.word_ranges))
     numbers = streams(3 * jobs, state.seed, state.sweeps).reshape(3, jobs, -1)
-    _sweep(state, first, numbers[0], threads)
+    stages = [_sampling(state, first, numbers[0])]
     if len(state.link_counts):
-        _rest(state, first, numbers[1], threads)
-        _wake(state, second, threads)
-    _sweep(state, second, numbers[2], threads)
+        # A word's row is still in the cache from being merged when its concepts are drawn.
+        topic_words = state.corpus.topic_vocabulary[state.awake]
+        stages += [_resting(state, first, numbers[1]) + _merging(first, topic_words), _waking(state, second)]
+    else:
+        stages.append(_merging(first))
+    in_stages([*stages, _sampling(state, second, numbers[2]), _merging(second)], threads)
     return state._replace(sweeps=state.sweeps + 1)
 
 
-def _sweep(state: State, language: Language, numbers: Stream, threads: int) -> None:
-    counts, shards, corpus = language.counts, language.shards, state.corpus
+def _sampling(state: State, language: Language, numbers: Stream) -> list[Job]:
+    corpus = state.corpus
     sides = Tokens(corpus.topic_words, state.assignments[0]), Tokens(corpus.perspective_words, state.assignments[1])
 
-    def sweep_shard(index: int) -> None:
-        if len(shards) > 1:
-            np.copyto(shards[index].counts.totals, counts.totals)
-        sample(shards[index], *sides, state.exact, numbers[index])
+    def sweep_shard(shard: Shard, stream: Stream) -> None:
+        if len(language.copies):
+            np.copyto(shard.counts.totals, language.counts.totals)
+        sample(shard, *sides, state.exact, stream)
 
-    for_each(sweep_shard, len(shards), threads)
-    if len(shards) > 1:
-        for_each(lambda part: merge(counts.table, language.copies, part, len(shards)), len(shards), threads)
-        counts.totals[:] += sum(shard.counts.totals - counts.totals for shard in shards)
+    return [partial(sweep_shard, shard, stream) for shard, stream in zip(language.shards, numbers, strict=False)]
 
 
-def _rest(state: State, language: Language, numbers: Stream, threads: int) -> None:
-    def draw(part: int) -> None:
-        arguments = (language.word_ranges[part], state.priors.beta, language.urns[part], numbers[part])
-        rest(language.counts.table, language.links, state.link_counts, *arguments)
+def _merging(language: Language, first_row: int = 0) -> list[Job]:
+    """Bring the shards' changes together, in the totals and in the table from `first_row` on."""
+    counts, copies = language.counts, language.copies
+    if not len(copies):
+        return []
 
-    for_each(draw, len(language.word_ranges), threads)
+    def merge_totals() -> None:
+        counts.totals[:] += sum(shard.counts.totals - counts.totals for shard in language.shards)
+
+    cuts = (first_row + (len(counts.table) - first_row) * part // len(copies) for part in range(len(copies) + 1))
+    return [*(partial(merge, counts.table, copies, rows) for rows in pairwise(cuts)), merge_totals]
 
 
-def _wake(state: State, language: Language, threads: int) -> None:
-    def add(part: int) -> None:
-        wake(language.counts.table, language.copies, language.links, state.link_counts, language.word_ranges[part])
+def _resting(state: State, language: Language, numbers: Stream) -> list[Job]:
+    """Merge the rows of the topic words, and draw their concepts."""
+    table = language.counts.table
 
-    for_each(add, len(language.word_ranges), threads)
+    def draw(words: tuple[int, int], urn: NDArray[np.float32], stream: Stream) -> None:
+        merge(table, language.copies, words)
+        rest(table, language.links, state.link_counts, words, state.priors.beta, urn, stream)
+
+    return [partial(draw, *part) for part in zip(language.word_ranges, language.urns, numbers, strict=False)]
+
+
+def _waking(state: State, language: Language) -> list[Job]:
+    arguments = language.counts.table, language.copies, language.links, state.link_counts
+    return [partial(wake, *arguments, words) for words in language.word_ranges]
 
 
 def _narrowed(tables: list[NDArray[np.int32]], linked: Concepts) -> list[Table]:

@@ -52,9 +52,9 @@ def sample(shard: Shard, topical: Tokens, perspective: Tokens, exact: bool, stre
 
 
 @kernel
-def merge(table: Table, copies: Table, part: int, parts: int) -> None:
-    """Share every copy's changes, in one part of the table. Unsigned counts may wrap on the way; they end up right."""
-    for row in range(np.uint64(len(table) * part // parts), np.uint64(len(table) * (part + 1) // parts)):
+def merge(table: Table, copies: Table, rows: tuple[int, int]) -> None:
+    """Share every copy's changes, in a range of rows. Unsigned counts may wrap on the way; they end up right."""
+    for row in range(np.uint64(rows[0]), np.uint64(rows[1] if len(copies) else rows[0])):
         for k in range(0, table.shape[1], LANES):
             before = merged = load(table, (row, k))
             for copy in range(len(copies)):

@@ -3,8 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
+from threading import Event
+
+Job = Callable[[], None]
 
 
 @cache
@@ -17,18 +20,48 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def for_each(job: Callable[[int], None], jobs: int, threads: int) -> None:
-    """Call `job(0)` … `job(jobs - 1)`, in no fixed order. The calling thread takes its share."""
-    waiting = iter(range(jobs))
+class _Stage:
+    """Jobs that any thread may take. `over` is set when all are done, or when the rest are given up."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.waiting, self.over = iter(jobs), Event()
+        self._left = iter(range(len(jobs) - 1, -1, -1))
+
+    def work(self) -> None:
+        for job in self.waiting:
+            job()
+            if not next(self._left):
+                self.over.set()
+        self.over.wait()
+
+
+def in_stages(stages: Sequence[Sequence[Job]], threads: int) -> None:
+    """Do each stage's jobs, in no fixed order, before any of the next stage's. The calling thread takes its share.
+
+    Whichever thread ends a stage goes straight on to the next, whereas a pool would first have to wake the caller.
+    """
+    queue = [_Stage(jobs) for jobs in stages if jobs]
 
     def work() -> None:
-        for index in waiting:
-            job(index)
+        try:
+            for stage in queue:
+                stage.work()
+        finally:
+            # After Ctrl-C or an error, no further job starts. Later stages are emptied before anyone can reach them.
+            for stage in reversed(queue):
+                deque(stage.waiting, maxlen=0)
+                stage.over.set()
 
-    helping: Sequence = [_pool(threads - 1).submit(work) for _ in range(min(threads, jobs) - 1)]
+    helpers = min(threads, max(map(len, stages), default=0)) - 1
+    helping: Sequence[Future[None]] = [_pool(threads - 1).submit(work) for _ in range(helpers)]
     try:
         work()
     finally:
-        deque(waiting, maxlen=0)  # After Ctrl-C or an error, no further job starts.
         for helper in helping:
-            helper.result()
+            if not helper.cancel():
+                helper.result()
+
+
+def for_each(job: Callable[[int], None], jobs: int, threads: int) -> None:
+    """Call `job(0)` … `job(jobs - 1)`, in no fixed order."""
+    in_stages([[partial(job, index) for index in range(jobs)]], threads)

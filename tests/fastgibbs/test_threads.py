@@ -1,10 +1,11 @@
 import multiprocessing
 import threading
 import time
+from functools import partial
 
 import pytest
 
-from fastgibbs.threads import for_each
+from fastgibbs.threads import for_each, in_stages
 
 
 def jobs_done():
@@ -32,3 +33,30 @@ def test_an_interruption_leaves_the_waiting_jobs_undone():
     with pytest.raises(KeyboardInterrupt):
         for_each(job, 1000, threads=2)
     assert len(started) < 999
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_a_stage_starts_when_the_one_before_has_ended(threads):
+    events = []
+
+    def job(stage, seconds):
+        events.append(stage)
+        time.sleep(seconds)
+        events.append(stage)
+
+    sizes = [3, 0, 1, 7, 2]
+    in_stages([[partial(job, stage, 0.002 * i) for i in range(size)] for stage, size in enumerate(sizes)], threads)
+    assert events == [stage for stage, size in enumerate(sizes) for _ in range(2 * size)]
+
+
+def test_an_error_in_a_helper_reaches_the_caller_and_stops_later_stages():
+    both, later = threading.Barrier(2, timeout=30), []
+
+    def job():
+        both.wait()
+        if threading.current_thread() is not threading.main_thread():
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        in_stages([[job, job], [partial(later.append, 1)]], threads=2)
+    assert not later
