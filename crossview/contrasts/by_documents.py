@@ -84,7 +84,7 @@ class DocumentsTest:
         within, corpus_wide, usages = zip(*threads.map(test, blocks), strict=True)
         cells = pd.concat(within + corpus_wide, ignore_index=True)
         unsettled = unsettled_terms(cells)
-        if subjects is not None and len(subjects.leading) and len(unsettled) and self.shared.any():
+        if subjects is not None and len(subjects.leading) and len(unsettled):
             usage = Usage(*(np.hstack(parts)[:, unsettled] for parts in zip(*usages, strict=True)))
             searched = SubjectSearch(self.mixes, self.shared, subjects, terms.take(unsettled), usage).cells(threads)
             cells = pd.concat([cells, searched.assign(term=unsettled[searched["term"]])], ignore_index=True)

@@ -52,9 +52,11 @@ class Usage(NamedTuple):
 
 
 def unsettled_terms(cells: pd.DataFrame) -> NDArray[np.int64]:
-    """The terms that have been tested, but are not sure to be found."""
+    """The terms that have been tested in a topic, but are not sure to be found."""
     clear = np.fmin(cells["z_rate"].abs(), cells["z_around_rate"].abs()) * cells["support_rate"] > CLEAR_DEVIATE
-    return np.setdiff1d(cells["term"], cells["term"][clear & (cells["log2_low"] * cells["log2_high"] > 0)])
+    return np.setdiff1d(
+        cells["term"][cells["scope"] == "topic"], cells["term"][clear & (cells["log2_low"] * cells["log2_high"] > 0)]
+    )
 
 
 class SubjectSearch:

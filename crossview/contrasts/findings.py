@@ -11,8 +11,9 @@ from crossview.contrasts.tails import two_sided
 Floats = NDArray[np.float64]
 
 # A test's weight in the correction grows with the square of its pooled tokens up to this many, since small cells can
-# rarely pass anyway. Corpus-wide tests, which are not what the analysis is for, weigh less.
-FULL_WEIGHT_TOKENS, CORPUS_WIDE_WEIGHT = 100, 0.25
+# rarely pass anyway. Corpus-wide tests, which are not what the analysis is for, weigh less. The search among
+# subjects weighs as much as all the word's topics.
+FULL_WEIGHT_TOKENS, CORPUS_WIDE_WEIGHT = 100, 0.5
 # A cell's own tests have this part of its weight, and those of the text around its topic have the rest.
 OWN_WEIGHT = 0.2
 # A difference in a topic must show at this level in the text around it. Where topics are many, one that does not is
@@ -69,22 +70,16 @@ def with_p_values(cells: pd.DataFrame) -> pd.DataFrame:
 def classify(cells: pd.DataFrame) -> pd.DataFrame:
     """Add `kind`, `p`, `q` and `listed` to the cells of the documents test.
 
-    First the words that differ are found; then, among them, those that differ most in one topic. Each gets one row.
-    Neighbouring topics share their surroundings, so any further row must pass on its own tests, among all cells.
+    First the words that differ are found; then, among them, those that differ most in one topic or subject. Each gets
+    one row. Neighbouring topics share their surroundings, so any further row must pass on its own tests, among all
+    cells.
     """
     within, in_subject = ((cells["scope"] == scope).to_numpy() for scope in ("topic", "subject"))
     weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS) ** 2 * np.where(within, 1, CORPUS_WIDE_WEIGHT)
     word = cells.groupby(["pair", "term"]).ngroup().to_numpy()
-    weight[in_subject] = np.bincount(word, weight * ~in_subject)[word[in_subject]]
+    weight[in_subject] = np.bincount(word, weight * within)[word[in_subject]]
     p_overall, p_topic, p_alone = (cells[f"p_{name}"].to_numpy() for name in ("overall", "topic", "topic_alone"))
-    q_word, strongest = _correct_by_word(p_overall, weight, word, CAUTION)
-    # The model's topics come first: a subject speaks only for a word that would not be found without it.
-    q_without, strongest_without = _correct_by_word(np.where(in_subject, 1, p_overall), weight, word, CAUTION)
-    needs_subject = np.isin(
-        word, word[in_subject & strongest & (q_word <= FINDING_LEVEL) & (q_without > FINDING_LEVEL)]
-    )
-    q_word[in_subject != needs_subject] = 1
-    strongest = np.where(needs_subject, in_subject, strongest_without)
+    q_word, strongest = _differing_words(p_overall, weight, word, in_subject)
     # For a word that is bound to a topic, the figures there say more than the corpus-wide ones.
     place = cells.groupby(["pair", "term", "topic", "side"]).ngroup().to_numpy()
     bound = (cells["topic_share"].to_numpy() >= BOUND_SHARE) & (p_overall <= FINDING_LEVEL)
@@ -106,6 +101,16 @@ def classify(cells: pd.DataFrame) -> pd.DataFrame:
     narrow = (within | in_subject) & (q <= FINDING_LEVEL)
     listed = (within | narrow | ~(in_subject | np.isin(word, word[narrow]))) & (cells["log2_ratio"] >= 0)
     return cells.assign(kind=np.where(overall, "overall", "topic"), p=p, q=q, listed=listed)
+
+
+def _differing_words(
+    p: Floats, weight: Floats, word: NDArray[np.int64], in_subject: NDArray[np.bool_]
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """As `_correct_by_word`, but topics come first: a subject speaks only for a word that is not found without it."""
+    q, strongest = _correct_by_word(p, weight, word, CAUTION)
+    q_without, strongest_without = _correct_by_word(np.where(in_subject, 1, p), weight, word, CAUTION)
+    needs_subject = np.isin(word, word[in_subject & strongest & (q <= FINDING_LEVEL) & (q_without > FINDING_LEVEL)])
+    return np.where(in_subject == needs_subject, q, 1), np.where(needs_subject, in_subject, strongest_without)
 
 
 def _correct_by_word(

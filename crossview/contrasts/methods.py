@@ -25,7 +25,7 @@ def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
         "a topic differ, and whether their ratio differs from the word's corpus-wide ratio.",
         "Both were made for the topic alone and for text with the mix of topics that surrounds it; where the rates "
         "differed in both, the two p-values were combined by their harmonic mean.",
-        "Each word was also tested in the documents about each of up to 512 nouns, chosen and weighted by latent "
+        "Each word was also tested in the documents related to each of up to 512 nouns, chosen and weighted by latent "
         "semantic analysis (Deerwester et al. 1990) with the mix of topics held equal; the harmonic mean of those "
         "p-values had half of the word's weight, and was reported only for a word not found otherwise.",
         f"The {tests} were pooled by word, weighted by their token counts, and corrected by the procedure of "

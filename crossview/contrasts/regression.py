@@ -163,7 +163,7 @@ class Regression:
 
     def document_bursts(self, counts: csr_array) -> Floats:
         """For each term, the weighted count in a typical token's document. One lone token is added, for want of any."""
-        lone = self.weight.mean()
+        lone = self.weight.mean() if len(self.weight) else 1.0
         return (_like(counts, counts.data**2) @ self.weight**2 + lone**2) / (counts @ self.weight + lone)
 
     def design(self, overall_influence: Floats) -> tuple[Design, Floats]:

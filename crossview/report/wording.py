@@ -13,8 +13,8 @@ _CLASS_NAMES = {"NOUN": "nouns", "PROPN": "names", "VERB": "verbs", "ADJ": "adje
 _SECTIONS = {
     "topic": {
         "heading": "Particular to the topic",
-        "meaning": "The communities use these words at different rates in the topic, "
-        "and by more than they do in the corpus as a whole.",
+        "meaning": "The communities use these words at different rates in the topic, or in the text named under "
+        "a word, and by more than they do in the corpus as a whole.",
     },
     "overall": {
         "heading": "Different overall",

@@ -1,11 +1,15 @@
 """The report in headless Chromium. Every test also fails on a script error, a dialog or a network request."""
 
+from dataclasses import replace
+
 import pytest
 from defusedxml import ElementTree
 from playwright.sync_api import expect
 
 from crossview.contrasts import load_contrasts
-from crossview.storage import read_csv
+from crossview.contrasts.subjects import Subjects
+from crossview.report.page import build_page
+from crossview.storage import Run, read_csv
 
 expect.set_options(timeout=30_000)
 
@@ -54,6 +58,23 @@ def test_markup_in_documents_words_and_ids_is_shown_as_text(visit, bilingual, ma
     expect(row.locator(".line").first).to_contain_text(markup)
     expect(row.locator(".source").first).to_contain_text(markup)
     assert page.locator("img").count() == 0
+
+
+def test_a_finding_in_a_subject_names_it_in_the_page_and_the_figure(visit, bilingual, markup, tmp_path):
+    run, found = Run(bilingual), load_contrasts(bilingual)
+    model, topic = run.model(), bank_topic(bilingual)
+    subjects, names = Subjects(model, ["en", "es"]), model.corpus.tagged.words["word"].to_numpy()
+    rows = next(rows for rows in subjects.nouns if names[rows[0]].startswith("bank"))
+    table = found.table.copy()
+    chosen = found.findings.query("word == 'verba'").index
+    table.loc[chosen, ["scope", "subject", "subject_rows"]] = "subject", f"bank, {markup}", f"{rows[0]} {rows[1]}"
+    built = build_page(run, model, replace(found, table=table))
+    (tmp_path / "report.html").write_bytes(built.html)
+
+    page = visit(tmp_path, f"topic/{topic}")
+    expect(open_row(page, "verba").locator(".statement")).to_contain_text(f"In text related to bank, {markup}")
+    assert page.locator("img").count() == 0
+    assert "§ bank" in "".join(ElementTree.fromstring(str(built.figures[f"topic-{topic}"])).itertext())
 
 
 def test_a_finding_shows_both_communities_lines_on_the_right_side_of_the_plot(visit, bilingual):

@@ -47,7 +47,7 @@ function contrastRow(row, axis, withTopic) {
   const topic = withTopic && `${row.topic} · ${topics[row.topic].label}`;
   const place = {
     corpus: `In the whole corpus${topic ? `, most in topic ${topic}` : ""}`,
-    subject: `In text about ${row.subject}${topic ? `, under topic ${topic}` : ""}`,
+    subject: `In text related to ${row.subject}${topic ? `, under topic ${topic}` : ""}`,
     topic: topic && `Topic ${topic}`,
   }[row.scope];
   const uses = [el("span.community", {}, whole(row.count)), whole(row.versus_count)];
@@ -77,7 +77,7 @@ function statement(row) {
   const counterpart = row.translations ? [" ", inLanguage("em", row.versus, row.translations)] : " it";
   const place = {
     corpus: "In the whole corpus, with the mix of topics held equal",
-    subject: ["In text about ", inLanguage("em", row.community, row.subject)],
+    subject: ["In text related to ", inLanguage("em", row.community, row.subject)],
     topic: "In this topic",
   }[row.scope];
   return el("p.statement", {},
