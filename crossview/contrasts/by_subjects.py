@@ -54,9 +54,8 @@ class Usage(NamedTuple):
 def unsettled_terms(cells: pd.DataFrame) -> NDArray[np.int64]:
     """The terms that have been tested in a topic, but are not sure to be found."""
     clear = np.fmin(cells["z_rate"].abs(), cells["z_around_rate"].abs()) * cells["support_rate"] > CLEAR_DEVIATE
-    return np.setdiff1d(
-        cells["term"][cells["scope"] == "topic"], cells["term"][clear & (cells["log2_low"] * cells["log2_high"] > 0)]
-    )
+    clear &= cells["log2_low"] * cells["log2_high"] > 0
+    return np.setdiff1d(cells["term"][cells["scope"] == "topic"], cells["term"][clear])
 
 
 class SubjectSearch:
@@ -83,7 +82,9 @@ class SubjectSearch:
         Its `around` deviates allow for the search: they stand for the harmonic mean of p over all subjects.
         """
         leading, documents = self.subjects.leading, sum(len(side.sample.documents) for side in self.sides)
-        blocks = -(-len(leading) // np.clip(_BLOCK_CELLS // max(documents, len(self.shared) ** 2), *_BLOCK_SUBJECTS))
+        # For each subject, a block holds a few numbers for each document and one for each two topics.
+        size = np.clip(_BLOCK_CELLS // max(documents, len(self.shared) ** 2 // 4), *_BLOCK_SUBJECTS)
+        blocks = -(-len(leading) // size)
 
         def search(turn: int) -> list[tuple[pd.DataFrame, Floats]]:
             return [self._search(leading[block::blocks]) for block in range(turn, blocks, _BLOCKS_AT_ONCE)]
@@ -143,12 +144,8 @@ class SubjectSearch:
         # Each side makes up the part of the gap between the two mixes that it can estimate better.
         shift = self.inverse @ (mix[1] - mix[0])
         total = np.maximum(1 + self.sides[0].gram.sum(axis=0) @ shift, 1e-9)
-        blocks = [
-            SubjectBlock(
-                side, self.mixes.designs[g][0], memberships[g], 1 / (size[g] * total), (-1) ** g * shift / total
-            )
-            for g, side in enumerate(self.sides)
-        ]
+        gains, shifts, designs = 1 / (size * total), (shift / total, -shift / total), self.mixes.designs
+        blocks = [SubjectBlock(self.sides[g], designs[g][0], memberships[g], gains[g], shifts[g]) for g in (0, 1)]
         share = size / np.array([[side.total_size] for side in self.sides])
         comparable = share.min(axis=0) > MIN_BALANCE * share.max(axis=0)
         comparable &= mix.min(axis=0).sum(axis=0) >= MIN_COMMON_MIX
@@ -170,18 +167,16 @@ class SubjectSearch:
     def _test(
         self, blocks: list[SubjectBlock], mix: Floats, term: NDArray, subject: NDArray, rates: Floats
     ) -> dict[str, Floats]:
-        variance, exposure, units = np.array([[own.variance, own.exposure, own.units] for own in blocks]).swapaxes(
-            0, 1
-        )[..., subject]
+        sizes = np.array([[block.variance, block.exposure, block.units] for block in blocks])
+        variance, exposure, units = sizes[..., subject].swapaxes(0, 1)
         null = Hypotheses(rates, self.usage.overall[:, term], variance, self.usage.dispersion[:, term])
         # What the topics explain of a word's spread over the documents is not noise.
         pooled = self.pooled_rates[term]
         in_subject = (pooled * mix.T[subject]).sum(axis=1)
         cells = Cells(term, subject, (pooled + (null.expected[0, :, RATE] - in_subject)[:, None]).astype(np.float32))
         tally = np.zeros((len(term), 2, 2 * OCTAVES, 2))
-        rests, evidence = zip(
-            *(block.tally(self.counts[g], cells, null, g, tally) for g, block in enumerate(blocks)), strict=True
-        )
+        tallied = [block.tally(self.counts[g], cells, null, g, tally) for g, block in enumerate(blocks)]
+        rests, evidence = zip(*tallied, strict=True)
         z, independent_tokens = null.deviates(tally, rests[0] + rests[1], units, np.ones(len(term), bool))
 
         counts, documents, squares = np.swapaxes(evidence, 0, 1)

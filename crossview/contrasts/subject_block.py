@@ -58,7 +58,8 @@ class SubjectBlock:
         """
         topics, subjects = cells.rates.shape[1], self.membership.shape[1]
         half = np.zeros((topics, topics, subjects), np.float32)
-        _add_grams(self.design.unit_mixtures, self.design.unit_size, self._unit_influence, half)
+        if len(cells.term):
+            _add_grams(self.design.unit_mixtures, self.design.unit_size, self._unit_influence, half)
         unseen = np.empty((len(cells.term), 2))
         unseen[:, INTERACTION] = null.expected[g, :, INTERACTION] ** 2 * self._interaction_squares[cells.subject]
         for subject in np.unique(cells.subject):
