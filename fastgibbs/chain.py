@@ -147,7 +147,7 @@ def step(state: State, threads: int = 1) -> State:
     numbers = streams(3 * jobs, state.seed, state.sweeps).reshape(3, jobs, -1)
     stages = [_sampling(state, first, numbers[0])]
     if len(state.link_counts):
-        # A word's row is still in the cache from being merged when its concepts are drawn.
+        # The jobs that draw the topic words' concepts merge their rows too, which spares the threads a wait.
         topic_words = state.corpus.topic_vocabulary[state.awake]
         stages += [_resting(state, first, numbers[1]) + _merging(first, topic_words), _waking(state, second)]
     else:

@@ -38,17 +38,15 @@ class SubjectBlock:
         self.exposure = (side.sample.size.astype(np.float32) @ membership).astype(np.float64)
         influence = side.mixtures @ shift.astype(np.float32)
         influence += membership * gain.astype(np.float32)
-        self.variance = (
-            np.einsum("d,ds,ds->s", side.size.astype(np.float32), influence, influence).astype(float) + 1e-30
-        )
+        variance = np.einsum("d,ds,ds->s", side.size.astype(np.float32), influence, influence)
+        self.variance = variance.astype(np.float64) + 1e-30
         influence *= side.weight.astype(np.float32)[:, None]
         self.influence, self._unit_influence = influence, side.sum_tokens(influence)
         squares = np.einsum("us,us->s", self._unit_influence, self._unit_influence, dtype=np.float64)
         self.units = 1 / np.maximum(squares, 1e-9)
         overall = design.unit_overall
-        self._interaction_squares = (
-            squares - 2 * (overall.astype(np.float32) @ self._unit_influence) + overall @ overall
-        )
+        cross = overall.astype(np.float32) @ self._unit_influence
+        self._interaction_squares = squares - 2 * cross + overall @ overall
 
     def tally(self, counts: Rows, cells: Cells, null: Hypotheses, g: int, tally: Floats) -> tuple[Floats, Floats]:
         """Add the scores of community `g`'s units that hold each cell's term.
@@ -64,9 +62,8 @@ class SubjectBlock:
         unseen[:, INTERACTION] = null.expected[g, :, INTERACTION] ** 2 * self._interaction_squares[cells.subject]
         for subject in np.unique(cells.subject):
             own = slice(*np.searchsorted(cells.subject, [subject, subject + 1]))
-            unseen[own, RATE] = (cells.rates[own] @ np.ascontiguousarray(half[..., subject]) * cells.rates[own]).sum(
-                axis=1
-            )
+            rates, form = cells.rates[own], np.ascontiguousarray(half[..., subject])
+            unseen[own, RATE] = (rates @ form * rates).sum(axis=1)
         unseen *= null.scale[g] ** 2
         evidence, factors = np.zeros((len(unseen), 3)), np.stack([null.scale[g], null.expected[g], null.level], axis=-1)
         arrays = self.membership, self.influence, self._unit_influence
@@ -124,10 +121,9 @@ def _tally_scores(
             by_topics, exposure = np.float32(0), unit_influence[unit, subject]
             for i in range(np.uint64(start[unit]), np.uint64(start[unit + 1])):
                 by_topics += tokens[i] * rates[cell, np.uint64(topic[i])]
+            by_topics *= exposure / np.float32(unit_size[unit])
             for test in range(2):
                 scale, rate, level = factors[cell, test, 0], factors[cell, test, 1], factors[cell, test, 2]
-                expected = (
-                    by_topics * exposure / unit_size[unit] if test == RATE else rate * (exposure - unit_overall[unit])
-                )
+                expected = by_topics if test == RATE else rate * (exposure - unit_overall[unit])
                 unseen[cell, test] -= (scale * expected) ** 2
                 add_score(tally, cell, test, scale * (part - level * overall_part - expected))
