@@ -24,13 +24,14 @@ class _Stage:
     """Jobs that any thread may take. `over` is set when all are done, or when the rest are given up."""
 
     def __init__(self, jobs: Sequence[Job]) -> None:
-        self.waiting, self.over = iter(jobs), Event()
+        self.waiting, self.over, self.done = iter(jobs), Event(), False
         self._left = iter(range(len(jobs) - 1, -1, -1))
 
     def work(self) -> None:
         for job in self.waiting:
             job()
             if not next(self._left):
+                self.done = True
                 self.over.set()
         self.over.wait()
 
@@ -57,8 +58,9 @@ def in_stages(stages: Sequence[Sequence[Job]], threads: int) -> None:
     try:
         work()
     finally:
+        # Once every job is done a helper has nothing to report, and is not worth waiting for.
         for helper in helping:
-            if not helper.cancel():
+            if not helper.cancel() and not queue[-1].done:
                 helper.result()
 
 

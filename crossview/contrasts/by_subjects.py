@@ -34,7 +34,6 @@ CLEAR_DEVIATE = 6
 SCREEN = 3, 1.5
 # A term is tested in one subject of each block. Blocks are smaller in a large corpus, to bound the memory.
 _BLOCK_CELLS, _BLOCK_SUBJECTS = 4_000_000, (4, 32)
-_BLOCKS_AT_ONCE = 4
 
 
 class Usage(NamedTuple):
@@ -84,12 +83,13 @@ class SubjectSearch:
         leading, documents = self.subjects.leading, sum(len(side.sample.documents) for side in self.sides)
         # For each subject, a block holds a few numbers for each document and one for each two topics.
         size = np.clip(_BLOCK_CELLS // max(documents, len(self.shared) ** 2 // 4), *_BLOCK_SUBJECTS)
-        blocks = -(-len(leading) // size)
+        # However many the threads, few blocks are in memory at once.
+        blocks, turns = -(-len(leading) // size), 2 if size == _BLOCK_SUBJECTS[0] else 4
 
         def search(turn: int) -> list[tuple[pd.DataFrame, Floats]]:
-            return [self._search(leading[block::blocks]) for block in range(turn, blocks, _BLOCKS_AT_ONCE)]
+            return [self._search(leading[block::blocks]) for block in range(turn, blocks, turns)]
 
-        parts, weights = zip(*chain.from_iterable(threads.map(search, range(_BLOCKS_AT_ONCE))), strict=True)
+        parts, weights = zip(*chain.from_iterable(threads.map(search, range(turns))), strict=True)
         cells, weight = pd.concat(parts, ignore_index=True), np.sum(weights, axis=0)
 
         sign = np.sign(cells["z_rate"])
