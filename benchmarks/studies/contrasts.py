@@ -1,7 +1,7 @@
 """False findings and power of the contrast tests on real text. Every split is trained afresh.
 
     python benchmarks/studies/contrasts.py splits RUN en [--share 0.2] [--test paper]
-    python benchmarks/studies/contrasts.py power RUN [--subjects others|unseen|topics] [--even] [--tokens 100]
+    python benchmarks/studies/contrasts.py power RUN [--subjects others|further|unseen|topics] [--even] [--tokens 100]
 
 RUN is a prepared run; for `power` on subjects chosen by their nouns, one of English news with the community `en`.
 Each study prints a Markdown table.
@@ -40,8 +40,8 @@ OTHER_SUBJECTS = {
     "family": "mother father daughter son parent baby wife husband",
     "budget": "tax budget spending insurance lawmaker legislation",
 }
-# These played no part in designing the test. Each split draws eight.
-UNSEEN_SUBJECTS = {
+# Each split draws eight.
+FURTHER_SUBJECTS = {
     "weather": "storm rain flood snow wind weather temperature",
     "religion": "church muslim mosque faith pope religion prayer",
     "food": "food restaurant meal chef meat wine coffee",
@@ -59,7 +59,26 @@ UNSEEN_SUBJECTS = {
     "shops": "store customer brand retailer product sale consumer",
     "relief": "aid famine drought charity hunger shelter poverty",
 }
-LISTS = {"nouns": SUBJECTS, "others": OTHER_SUBJECTS, "unseen": UNSEEN_SUBJECTS}
+# These played no part in designing the test.
+UNSEEN_SUBJECTS = {
+    "parliament": "parliament minister coalition cabinet referendum opposition mp",
+    "social media": "tweet post account follower video comment page",
+    "television": "television show episode series host viewer actress",
+    "books": "book author novel writer reader story publisher",
+    "fires": "fire firefighter blaze smoke rescue injury accident",
+    "sea": "ship boat sea vessel coast island port",
+    "farming": "farmer farm crop land agriculture village animal",
+    "rights": "right discrimination equality gender racism minority abuse",
+    "corruption": "corruption scandal bribe fraud prosecutor allegation probe",
+    "companies": "executive shareholder share profit revenue merger firm",
+    "tourism": "tourist hotel tourism visitor travel trip destination",
+    "museums": "museum art painting exhibition gallery history heritage",
+    "senate": "senator nominee confirmation hearing committee nomination",
+    "drugs": "drug cartel gang trafficking addiction cocaine dealer",
+    "building": "construction infrastructure project building bridge railway plant",
+    "armed forces": "military defense navy base exercise alliance commander",
+}
+LISTS = {"nouns": SUBJECTS, "others": OTHER_SUBJECTS, "further": FURTHER_SUBJECTS, "unseen": UNSEEN_SUBJECTS}
 COMMON_VERBS = 100
 # A topic serves as a subject if it is the main one of this many documents.
 FEWEST_DOCUMENTS = 20

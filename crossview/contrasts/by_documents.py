@@ -15,7 +15,7 @@ from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, Null, as_row
 from crossview.contrasts.mixes import WHOLE_CORPUS, Mixes
 from crossview.contrasts.regression import Regression
 from crossview.contrasts.result import P_VALUES
-from crossview.contrasts.scores import Hypotheses
+from crossview.contrasts.scores import Hypotheses, unlikeness
 from crossview.contrasts.subjects import Subjects
 from crossview.contrasts.tails import two_sided
 from crossview.contrasts.terms import MIN_TOKENS, Terms
@@ -79,14 +79,16 @@ class DocumentsTest:
         def test(chosen: NDArray[np.int64]) -> tuple[pd.DataFrame, pd.DataFrame, Usage]:
             block = self._read(terms, chosen)
             usage = self._usage(block)
-            return self._within_topics(block), self._corpus_wide(block, usage.topic_tokens), usage
+            return self._within_topics(block), self._corpus_wide(block, usage.tokens_in_topics), usage
 
         within, corpus_wide, usages = zip(*threads.map(test, blocks), strict=True)
         cells = pd.concat(within + corpus_wide, ignore_index=True)
         unsettled = unsettled_terms(cells)
         if subjects is not None and len(subjects.leading) and len(unsettled):
             usage = Usage(*(np.hstack(parts)[:, unsettled] for parts in zip(*usages, strict=True)))
-            searched = SubjectSearch(self.mixes, self.shared, subjects, terms.take(unsettled), usage).cells(threads)
+            unlike = float(unlikeness(self.typical_log_dispersion_ratio))
+            search = SubjectSearch(self.mixes, self.shared, subjects, terms.take(unsettled), usage, unlike)
+            searched = search.cells(threads)
             cells = pd.concat([cells, searched.assign(term=unsettled[searched["term"]])], ignore_index=True)
         return cells.assign(**{f"p_{test}": two_sided(cells[f"z_{test}"]) for test in P_VALUES})
 

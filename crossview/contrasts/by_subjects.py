@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from crossview.contrasts.effects import effect_sizes
 from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, as_rows
 from crossview.contrasts.mixes import WHOLE_CORPUS, Mixes
-from crossview.contrasts.regression import MIN_BALANCE, pseudo_inverse
+from crossview.contrasts.regression import is_balanced, pseudo_inverse
 from crossview.contrasts.scores import Hypotheses
 from crossview.contrasts.subject_block import Cells, SubjectBlock
 from crossview.contrasts.subjects import Subjects
@@ -32,6 +32,9 @@ MIN_SUBJECT_UNITS = 10
 CLEAR_DEVIATE = 6
 # Rough deviates of the rate and the interaction. A subject below either is taken to say nothing.
 SCREEN = 3, 1.5
+# A subject's weight grows with this power of the word's bursts there. If one community is burstier throughout, bursts
+# point to it, and so the power falls to 0.
+BURST_POWER = 4
 # A term is tested in one subject of each block. Blocks are smaller in a large corpus, to bound the memory.
 _BLOCK_CELLS, _BLOCK_SUBJECTS = 4_000_000, (4, 32)
 
@@ -42,12 +45,12 @@ class Usage(NamedTuple):
     Attributes:
         overall: The corpus-wide rate.
         dispersion: Variance over mean.
-        topic_tokens: (community, terms, topics).
+        tokens_in_topics: (community, terms, topics).
     """
 
     overall: Floats
     dispersion: Floats
-    topic_tokens: Floats
+    tokens_in_topics: Floats
 
 
 def unsettled_terms(cells: pd.DataFrame) -> NDArray[np.int64]:
@@ -58,11 +61,16 @@ def unsettled_terms(cells: pd.DataFrame) -> NDArray[np.int64]:
 
 
 class SubjectSearch:
-    """The search for one pair of communities, in subjects whose main topic is marked `shared`."""
+    """The search for one pair of communities, in subjects whose main topic is marked `shared`.
 
-    def __init__(self, mixes: Mixes, shared: NDArray[np.bool_], subjects: Subjects, terms: Terms, usage: Usage) -> None:
+    `unlike` is the `unlikeness` of the communities' bursts for a typical word.
+    """
+
+    def __init__(
+        self, mixes: Mixes, shared: NDArray[np.bool_], subjects: Subjects, terms: Terms, usage: Usage, unlike: float
+    ) -> None:
         self.mixes, self.sides, self.shared, self.subjects = mixes, mixes.sides, shared, subjects
-        self.direction, self.usage = terms.direction, usage
+        self.direction, self.usage, self.burst_power = terms.direction, usage, BURST_POWER * (1 - unlike)
         self.memberships = [subjects.memberships(side.sample.documents) for side in self.sides]
         self.inverse = pseudo_inverse(self.sides[0].gram + self.sides[1].gram)
         self.counts = [
@@ -74,6 +82,7 @@ class SubjectSearch:
         used = [np.unique(members.indices) for members in terms.members]
         self.members = [members[:, rows] for members, rows in zip(terms.members, used, strict=True)]
         self.words = [side.sample.counts[rows] for side, rows in zip(self.sides, used, strict=True)]
+        self.squared_words = [words.power(2) for words in self.words]
 
     def cells(self, threads: Executor) -> pd.DataFrame:
         """A row for each term that was searched, with its strongest subject if any passed the screen.
@@ -99,7 +108,7 @@ class SubjectSearch:
         for name, z in (("z_around_rate", rate), ("z_around_interaction", both)):
             evidence = (share / two_sided(np.minimum(z, 30))).groupby([cells["term"], sign]).transform("sum")
             cells[name] = sign * deviate_of(np.minimum(1 / evidence, 1))
-        order = np.lexsort((-rate, -np.abs(cells["z_around_rate"])))
+        order = np.lexsort((-share / two_sided(np.minimum(rate, 30)), -np.abs(cells["z_around_rate"])))
         searched = pd.DataFrame({"term": np.flatnonzero(weight), "scope": "subject"})
         cells = searched.merge(cells.iloc[order].drop_duplicates("term"), how="left")
         nothing = {"topic": 0, "tokens": 0, "support_rate": 0, "support_interaction": 0}
@@ -113,17 +122,17 @@ class SubjectSearch:
         sides = zip(self.members, self.words, blocks, strict=True)
         rates = np.array([members @ (words @ block.influence) for members, words, block in sides])
         tokens = rates[0] * blocks[0].exposure + rates[1] * blocks[1].exposure
-        # As with topics, a subject counts for more where the word has more tokens, both sides pooled.
-        weight = tokens**2 * (comparable & (tokens >= MIN_TOKENS))
-        promise = self._screen(rates, np.array([block.variance for block in blocks])) * (weight > 0)
+        weight = tokens * self._bursts(blocks) ** self.burst_power * (comparable & (tokens >= MIN_TOKENS))
+        rough = self._screen(rates, np.array([block.variance for block in blocks]))
+        promise = weight * np.exp(np.minimum(rough, 30, dtype=np.float64) ** 2 / 2) * (rough > 0)
         term = np.flatnonzero(promise.any(axis=1))
         term = term[np.argsort(promise[term].argmax(axis=1), kind="stable")]
         subject = promise[term].argmax(axis=1)
         # The row goes under a topic that stands out in the subject, and in which the word is common.
         side = (rates[1, term, subject] > rates[0, term, subject]).astype(int)
-        in_topics = self.usage.topic_tokens[side, term] / np.maximum([own.exposure for own in self.sides], 1)[side]
+        in_topics = self.usage.tokens_in_topics[side, term] / np.maximum([own.exposure for own in self.sides], 1)[side]
         topic = (prominence[subject] * (in_topics + 1e-12) * self.shared).argmax(axis=1)
-        in_topic = self.usage.topic_tokens[:, term, topic]
+        in_topic = self.usage.tokens_in_topics[:, term, topic]
         columns = self._test(blocks, mix, term, subject, rates[:, term, subject].astype(np.float64)) | {
             "term": term,
             "topic": topic,
@@ -146,11 +155,22 @@ class SubjectSearch:
         total = np.maximum(1 + self.sides[0].gram.sum(axis=0) @ shift, 1e-9)
         gains, shifts, designs = 1 / (size * total), (shift / total, -shift / total), self.mixes.designs
         blocks = [SubjectBlock(self.sides[g], designs[g][0], memberships[g], gains[g], shifts[g]) for g in (0, 1)]
-        share = size / np.array([[side.total_size] for side in self.sides])
-        comparable = share.min(axis=0) > MIN_BALANCE * share.max(axis=0)
+        comparable = is_balanced(size / np.array([[side.total_size] for side in self.sides]))
         comparable &= mix.min(axis=0).sum(axis=0) >= MIN_COMMON_MIX
         comparable &= np.minimum(blocks[0].units, blocks[1].units) >= MIN_SUBJECT_UNITS
         return blocks, (mix[0] + self.sides[0].gram @ shift) / total, comparable
+
+    def _bursts(self, blocks: list[SubjectBlock]) -> Floats:
+        """(terms, subjects) squared counts for each token of text, both sides pooled.
+
+        Heavy use by one side makes them large, yet they do not say which side, so they can weigh the tests.
+        """
+        squares, size = np.zeros((len(self.direction), len(blocks[0].exposure))), np.full(len(blocks[0].exposure), 1e-9)
+        for side, members, words, block in zip(self.sides, self.members, self.squared_words, blocks, strict=True):
+            shares = np.square(block.membership * side.weight.astype(np.float32)[:, None])
+            squares += members @ (words @ shares)
+            size += side.sample.size.astype(np.float32) @ shares
+        return squares / size
 
     def _screen(self, rates: NDArray[np.float32], variance: Floats) -> NDArray[np.float32]:
         """(terms, subjects) the size of the rate's quasi-Poisson deviate, or 0 if the cell is not worth a test."""

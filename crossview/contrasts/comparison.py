@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from crossview.contrasts.by_documents import DocumentsTest
 from crossview.contrasts.by_tokens import paper_cells
 from crossview.contrasts.findings import with_p_values
-from crossview.contrasts.regression import MIN_BALANCE, Regression
+from crossview.contrasts.regression import Regression, is_balanced
 from crossview.contrasts.result import ONE_SIDED_COLUMNS, P_VALUES
 from crossview.contrasts.subjects import Subjects
 from crossview.contrasts.terms import Terms, describe
@@ -43,7 +43,7 @@ class Comparison:
         self.perspective, self.word_terms, self.subjects = perspective, word_terms, subjects
         self.samples = (sides[0].sample, sides[1].sample)
         self.share = np.array([side.exposure / max(side.exposure.sum(), 1) for side in sides])
-        self.balanced = self.share.min(axis=0) > MIN_BALANCE * self.share.max(axis=0)
+        self.balanced = is_balanced(self.share)
         self.units = np.array([side.effective_units for side in sides])
         self.shared = self.balanced & (test == "paper" or (self.units >= MIN_TOPIC_UNITS).all(axis=0))
 
@@ -90,12 +90,13 @@ class Comparison:
 
     def _subject_names(self, cells: pd.DataFrame, words: NDArray) -> dict[str, NDArray]:
         """A subject is named in the language of the side that uses the word more."""
-        names, rows = np.full((2, len(cells)), "", object)
+        (names, rows), dimensions = np.full((2, len(cells)), "", object), np.zeros(len(cells), int)
         if self.subjects is not None and "noun" in cells:
             for (noun, side), places in cells.groupby(["noun", "side"]).indices.items():
                 names[places] = ", ".join(words[self.subjects.naming_words(int(noun), self.samples[side].language), 0])
                 rows[places] = " ".join(map(str, self.subjects.nouns[int(noun)]))
-        return {"subject": names, "subject_rows": rows}
+                dimensions[places] = self.subjects.dimensions
+        return {"subject": names, "subject_rows": rows, "subject_dimensions": dimensions}
 
     def one_sided_topics(self) -> pd.DataFrame:
         """The topics that are not compared, each under the community that has more of it."""

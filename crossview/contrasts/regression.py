@@ -198,6 +198,11 @@ class Regression:
         return design, combine @ moments @ combine.transpose(0, 2, 1)
 
 
+def is_balanced(shares: Floats) -> NDArray[np.bool_]:
+    """Given two communities' shares of some topics or subjects, which of them can be compared."""
+    return shares.min(axis=0) > MIN_BALANCE * shares.max(axis=0)
+
+
 def pseudo_inverse(gram: Floats) -> Floats:
     """Of a positive semi-definite matrix. The time goes with its rank, which is low if the documents are few."""
     factor, order, rank, _ = dpstrf(gram, tol=1e-8 * gram.diagonal().max())

@@ -17,7 +17,7 @@ CONTRAST_COLUMNS = [
     *("topic", "community", "versus", "test", "kind", "word", "pos", "translations", "log2_ratio", "p", "q"),
     *("log2_low", "log2_high", "count", "versus_count", "documents", "versus_documents", "rate", "versus_rate"),
     *("scope", "topic_share", "p_rate", "p_interaction", "chains_agreeing", "word_rows", "versus_rows"),
-    *("p_around_rate", "p_around_interaction", "subject", "subject_rows"),
+    *("p_around_rate", "p_around_interaction", "subject", "subject_rows", "subject_dimensions"),
 ]
 GROUP_PAIR_COLUMNS = [
     *("topic", "community", "versus", "group", "against", "log2_ratio", "log2_low", "log2_high", "p", "q"),

@@ -13,6 +13,11 @@ Floats = NDArray[np.float64]
 UNLIKE_DISPERSIONS = 1.3, 2.0
 
 
+def unlikeness(log_dispersion_ratio: Floats | float) -> Floats:
+    """From 0, where the communities' bursts are alike, to 1."""
+    return np.asarray(np.interp(np.abs(log_dispersion_ratio), np.log(UNLIKE_DISPERSIONS), [0, 1]))
+
+
 class Hypotheses:
     """The rate test and the interaction test of some cells. The second is the first on rates over corpus-wide rates.
 
@@ -35,7 +40,7 @@ class Hypotheses:
         noise = variance * dispersion
         if typical_rate is None:
             typical_rate = np.maximum((noise[::-1] * np.abs(rates)).sum(axis=0) / noise.sum(axis=0), 1e-12)
-        self._unlike = np.interp(np.abs(np.log(dispersion[0] / dispersion[1])), np.log(UNLIKE_DISPERSIONS), [0, 1])
+        self._unlike = unlikeness(np.log(dispersion[0] / dispersion[1]))
         self._has_ratio = overall.min(axis=0) > 0
         base = np.stack([np.ones_like(overall), np.where(self._has_ratio, overall, 1)], axis=-1)
         self._relative, noise = rates[..., None] / base, noise[..., None] / base

@@ -4,6 +4,7 @@ Likeness is the cosine in latent semantic analysis (Deerwester et al. 1990). Per
 """
 
 from collections.abc import Callable, Collection
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,16 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from crossview.contrasts.communities import token_matrix
 from crossview.training.model import Model
 
-SUBJECTS, DIMENSIONS = 512, 100
+SUBJECTS, DIMENSIONS = 512, 200
+# A noun whose cosine with a more distinctive one is over this has no subject of its own.
+ALIKE_COSINE = 0.75
 # A document belongs to a subject by its cosine over this, from not at all up to wholly.
 FULL_COSINE = 0.5
 # The space is fitted to the commonest nouns, in a sample of a large corpus.
 _MOST_NOUNS, _MOST_ENTRIES, _FEWEST_DOCUMENTS = 4000, 600_000, 5
-_DOCUMENTS_AT_ONCE, _POWER_STEPS, _NAMING_WORDS = 50_000, 3, 3
+_DOCUMENTS_AT_ONCE, _POWER_STEPS = 25_000, 3
+# A subject is named by this many nouns, taken from this many of the most distinctive.
+_NAMING_WORDS, _NAMING_CHOICE = 3, 1000
 
 
 class Subjects:
@@ -28,10 +33,9 @@ class Subjects:
     Attributes:
         languages: In the corpus's order.
         nouns: (nouns, languages) rows of `tagged.words`.
-        leading: The nouns that set documents apart most, whose subjects are tested. A tiny corpus has none.
     """
 
-    def __init__(self, model: Model, languages: Collection[str]) -> None:
+    def __init__(self, model: Model, languages: Collection[str], dimensions: int = DIMENSIONS) -> None:
         corpus, tagged = model.corpus, model.corpus.tagged
         self.languages = [language for language in tagged.languages if language in languages]
         numbers = [tagged.languages.index(community.language) for community in tagged.communities]
@@ -45,8 +49,8 @@ class Subjects:
         # Each language is centred on its own, so that being in one of them is no subject.
         means = (in_language / np.maximum(in_language.sum(axis=0), 1)).T @ profiles
         centred = aslinearoperator(profiles) - aslinearoperator(in_language) @ aslinearoperator(means)
-        dimensions = min(DIMENSIONS, len(sample) // 4, len(self.nouns) // 4)
-        axes, spread = _principal_axes(centred @ aslinearoperator(to_nouns), dimensions)
+        self.dimensions = min(dimensions, len(sample) // 4, len(self.nouns) // 4)
+        axes, spread = _principal_axes(centred @ aslinearoperator(to_nouns), self.dimensions)
         self._axes = to_nouns @ axes
         self._centres = means @ self._axes
         parts = (slice(at, at + _DOCUMENTS_AT_ONCE) for at in range(0, len(included), _DOCUMENTS_AT_ONCE))
@@ -57,7 +61,16 @@ class Subjects:
         places = axes * spread
         distance = np.linalg.norm(places, axis=1)
         self._directions = places / np.maximum(distance, 1e-9)[:, None]
-        self.leading = np.argsort(-distance, kind="stable")[: min(SUBJECTS, np.count_nonzero(distance))]
+        self._distinctive = np.argsort(-distance, kind="stable")[: np.count_nonzero(distance)]
+
+    @cached_property
+    def leading(self) -> NDArray[np.int64]:
+        """The nouns whose subjects are tested: unlike each other, and setting documents apart most."""
+        chosen, left = [], self._distinctive
+        while len(left) and len(chosen) < SUBJECTS:
+            chosen.append(left[0])
+            left = left[(self._directions @ self._directions[left[0]])[left] < ALIKE_COSINE]
+        return np.array(chosen, np.int64)
 
     def memberships(self, documents: NDArray[np.integer]) -> Callable[[ArrayLike], NDArray[np.float32]]:
         """For documents of one language: given some nouns, (documents, nouns) how much each belongs, from 0 to 1."""
@@ -77,8 +90,9 @@ class Subjects:
         return self.memberships(documents)([noun])[:, 0]
 
     def naming_words(self, noun: int, language: str) -> NDArray[np.int64]:
-        """Rows of `tagged.words`: the noun, and the leading nouns whose subjects are most like its own."""
-        alike = self.leading[np.argsort(-self._directions[self.leading] @ self._directions[noun])]
+        """Rows of `tagged.words`: the noun, and the distinctive nouns whose subjects are most like its own."""
+        choice = self._distinctive[:_NAMING_CHOICE]
+        alike = choice[np.argsort(-self._directions[choice] @ self._directions[noun])]
         return pd.unique(self.nouns[np.append(noun, alike), self.languages.index(language)])[:_NAMING_WORDS]
 
     def find(self, rows: list[int]) -> int | None:

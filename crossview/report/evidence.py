@@ -24,6 +24,8 @@ CONTEXT_CHARACTERS = 80
 # Nouns are ranked from a sample of the uses, which bounds the work on a large corpus.
 USES_FOR_EACH_SIDE = 1000
 USES_IN_ALL = 600_000
+# Tables stored by 0.3.0 do not say how many dimensions their subjects have.
+_UNSTATED_DIMENSIONS = 100
 _OTHER_MODEL = "These contrasts were not made from this model. Run `crossview contrasts` again."
 Membership = Callable[[NDArray[np.int32]], NDArray[np.float32]]
 
@@ -85,7 +87,7 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
 
     tagged = model.corpus.tagged
     names = pd.Index([community.name for community in tagged.communities])
-    subject_rows = contrasts.reindex(columns=["subject_rows"])["subject_rows"].to_numpy(str)
+    subjects = contrasts.reindex(columns=["subject_rows", "subject_dimensions"])
     sides = pd.DataFrame(
         {
             "topic": both("topic", "topic").astype(int),
@@ -94,7 +96,8 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
             "count": both("count", "versus_count").astype(float).round().astype(int),
             "as_sampled": both("test", "test") == "paper",
             "anywhere": both("scope", "scope") == "corpus",
-            "subject": np.where(both("scope", "scope") == "subject", subject_rows.repeat(2), ""),
+            "subject": subjects["subject_rows"].where(contrasts["scope"] == "subject", "").to_numpy(str).repeat(2),
+            "dimensions": subjects["subject_dimensions"].fillna(_UNSTATED_DIMENSIONS).to_numpy(int).repeat(2),
         }
     )
     known = (sides["community"] >= 0) & sides["topic"].between(0, model.topic_count - 1)
@@ -130,9 +133,9 @@ def _memberships(model: Model, sides: pd.DataFrame, mixtures: csc_array) -> Iter
     for topic, group in sides[sides["subject"] == ""].groupby("topic"):
         yield mixtures[:, [topic]].toarray().ravel().take, group
     subjects_of, words = cache(partial(Subjects, model)), model.corpus.tagged.words
-    for subject, group in sides[sides["subject"] != ""].groupby("subject"):
+    for (subject, dimensions), group in sides[sides["subject"] != ""].groupby(["subject", "dimensions"]):
         rows = _word_rows(subject)
-        subjects = subjects_of(frozenset(words["language"].reindex(rows)))
+        subjects = subjects_of(frozenset(words["language"].reindex(rows)), dimensions)
         if (noun := subjects.find(rows)) is None:
             raise InputError(_OTHER_MODEL)
         yield partial(subjects.membership, noun), group
@@ -149,7 +152,7 @@ def _counted_uses(model: Model, sides: pd.DataFrame, mixtures: csc_array, sample
     nothing = np.empty(0, dtype=np.int64)
     chosen = [nothing] * len(sides)
     for membership, group in _memberships(model, sides, mixtures):
-        for side, topic, community, words, count, as_sampled, anywhere, _ in group.itertuples():
+        for side, topic, community, words, count, as_sampled, anywhere, *_ in group.itertuples():
             own = (start[w] + np.flatnonzero(community_of_use[start[w] : start[w + 1]] == community) for w in words)
             uses = np.concatenate([nothing, *own])
             if as_sampled:

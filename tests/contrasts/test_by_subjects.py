@@ -1,14 +1,15 @@
 """The search among subjects, on synthetic corpora whose subjects cut across the topics."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from crossview.contrasts import analysis, find_contrasts
+from crossview.contrasts import analysis, by_subjects, find_contrasts
 from crossview.contrasts.subjects import Subjects
-from crossview.report import find_evidence
+from crossview.report import evidence, find_evidence
 
 SUBJECTS, WORDS, PLANTED = 12, 150, 12
 
@@ -99,3 +100,29 @@ def test_the_search_does_not_make_small_p_values_commoner_than_chance(make_model
     assert 0.003 < np.mean(np.array(searched) < 0.05) < 0.07
     assert min(searched) > 1e-5
     assert sum(len(result.findings) for result in results) <= 1
+
+
+def test_a_table_without_dimensions_gives_the_lines_that_it_was_stored_for(make_model, monkeypatch):
+    model = make_model(subjects=factors(3.5), documents=(700, 700))
+    monkeypatch.setattr(analysis, "Subjects", partial(Subjects, dimensions=11))
+    found = find_contrasts(model).findings.query("scope == 'subject'")
+    assert set(found["subject_dimensions"]) == {11}
+    lines, unstated = find_evidence(model, found).lines, found.drop(columns="subject_dimensions")
+    assert not lines.equals(find_evidence(model, unstated).lines)
+    monkeypatch.setattr(evidence, "_UNSTATED_DIMENSIONS", 11)
+    pd.testing.assert_frame_equal(find_evidence(model, unstated).lines, lines)
+
+
+def test_nouns_that_go_together_lead_one_subject(model):
+    subjects = Subjects(model, model.corpus.tagged.languages)
+    names = model.corpus.tagged.words["word"].to_numpy()[subjects.nouns[subjects.leading, 0]]
+    assert sorted(subject for subject in subject_of(names) if subject >= 0) == list(range(SUBJECTS))
+
+
+def test_weighing_subjects_by_their_bursts_strengthens_the_evidence(model, monkeypatch):
+    def p_values():
+        return find_contrasts(model).findings.query("scope == 'subject'").set_index("word")["p_around_rate"]
+
+    weighed = p_values()
+    monkeypatch.setattr(by_subjects, "BURST_POWER", 0)
+    assert (weighed / p_values()).median() < 0.5

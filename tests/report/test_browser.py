@@ -68,6 +68,7 @@ def test_a_finding_in_a_subject_names_it_in_the_page_and_the_figure(visit, bilin
     table = found.table.copy()
     chosen = found.findings.query("word == 'verba'").index
     table.loc[chosen, ["scope", "subject", "subject_rows"]] = "subject", f"bank, {markup}", f"{rows[0]} {rows[1]}"
+    table.loc[chosen, "subject_dimensions"] = subjects.dimensions
     built = build_page(run, model, replace(found, table=table))
     (tmp_path / "report.html").write_bytes(built.html)
 
