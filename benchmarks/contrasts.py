@@ -12,11 +12,10 @@ from time import perf_counter
 
 import numpy as np
 import pandas as pd
-from corpora import ROOT, prepared
+from corpora import ROOT, prepared, resampled
 
 import fastgibbs
 from crossview.contrasts import contrasts, find_contrasts
-from crossview.corpus import select_documents
 from crossview.parallel import Workers
 from crossview.report import report
 from crossview.storage import Run, load_arrays, save_corpus, write_csv
@@ -34,9 +33,8 @@ def trained(name):
     if not run.has("train"):
         corpus = prepared(source)
         if name == "million":
-            drawn = np.random.default_rng(0).choice(np.flatnonzero(corpus.document_is_modelled), 1_000_000)
-            corpus = select_documents(corpus, np.sort(drawn))
-            ids = pd.DataFrame({"id": np.arange(len(drawn)).astype(str)})
+            corpus = resampled(corpus, 1_000_000)
+            ids = pd.DataFrame({"id": np.arange(1_000_000).astype(str)})
             corpus = replace(corpus, tagged=replace(corpus.tagged, documents=ids))
         original = Run(ROOT / ".cache" / source)
         with run.stage("prepare", original.record("prepare")) as folder:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import fastgibbs
-from crossview.corpus import prepare
+from crossview.corpus import prepare, select_documents
 from crossview.storage import Run
 from crossview.training import TrainSettings
 from crossview.training.fitting import pose
@@ -26,9 +26,15 @@ def prepared(name):
     return run.corpus()
 
 
-def arrays_and_concepts(name):
+def resampled(corpus, documents):
+    drawn = np.random.default_rng(0).choice(np.flatnonzero(corpus.document_is_modelled), documents)
+    return select_documents(corpus, np.sort(drawn))
+
+
+def arrays_and_concepts(name, documents=None):
+    """With `documents`, that many of the news or tweets, drawn with replacement."""
     if name in ("news", "tweets"):
-        problem = pose(prepared(name), TrainSettings())
+        problem = pose(resampled(prepared(name), documents) if documents else prepared(name), TrainSettings())
         return problem.arrays, problem.concepts(problem.dictionary_pairs())
     # A bag of words has no word classes, so every third word of its vocabulary stands in for a perspective word.
     documents = [words for words in _bag_of_words(name) if (words % 3).any()]

@@ -12,15 +12,25 @@ from crossview.evaluation.trial import Trial, perplexity, run_trial, token_count
 from crossview.training import TrainSettings
 from crossview.training.fitting import pose
 
-SWEEPS, SEEDS, ROUNDS = 500, (0, 1, 2), 150
+SWEEPS, SEEDS = 500, (0, 1, 2)
+# Corpus, documents if it is resampled, topics, and timed turns. The last two have about the paper's numbers of tokens.
+CASES = [
+    ("news", None, 50, 150),
+    ("news", None, 175, 150),
+    ("news", None, 1000, 150),
+    ("tweets", None, 325, 150),
+    ("news", 90_000, 200, 25),
+    ("tweets", 1_700_000, 325, 25),
+]
 
 
 def speed():
-    print("| Corpus | K | Shards | One thread, ms | Two | Ratio | Ratio of the quickest turns | Two separate chains |")
-    print("|---|" + "--:|" * 7)
-    for name, topics in (("news", 50), ("news", 175), ("news", 1000), ("tweets", 325)):
-        state, other = (timed_sweeps(start(*arrays_and_concepts(name), topics), 50, 2)[0] for _ in range(2))
-        times = np.zeros((ROUNDS, 3))
+    print("| Corpus | Tokens | K | Shards | One thread, ms | Two | Ratio | Quickest turns | Two separate chains |")
+    print("|---|" + "--:|" * 8)
+    for name, documents, topics, turns in CASES:
+        arrays, concepts = arrays_and_concepts(name, documents)
+        state, other = (timed_sweeps(start(arrays, concepts, topics), 50, 2)[0] for _ in range(2))
+        times, tokens = np.zeros((turns, 3)), len(arrays.topic_words) + len(arrays.perspective_words)
         # They take turns, so that a busy moment falls on all alike. Odd and even sweeps differ, so two are timed.
         with ThreadPoolExecutor(1) as pool:
             for turn in times:
@@ -33,7 +43,7 @@ def speed():
         (one, two, separate), quickest = times.mean(axis=0) * 500, times.min(axis=0)
         shards = " + ".join(str(len(language.shards)) for language in state.languages)
         ratios = f"{one / two:.2f} | {quickest[0] / quickest[1]:.2f} | {one / separate:.2f}"
-        print(f"| {name} | {topics} | {shards} | {one:.1f} | {two:.1f} | {ratios} |", flush=True)
+        print(f"| {name} | {tokens:,} | {topics} | {shards} | {one:.1f} | {two:.1f} | {ratios} |", flush=True)
 
 
 def quality():

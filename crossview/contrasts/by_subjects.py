@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from crossview.contrasts.effects import effect_sizes
 from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, as_rows
@@ -82,7 +83,7 @@ class SubjectSearch:
         used = [np.unique(members.indices) for members in terms.members]
         self.members = [members[:, rows] for members, rows in zip(terms.members, used, strict=True)]
         self.words = [side.sample.counts[rows] for side, rows in zip(self.sides, used, strict=True)]
-        self.squared_words = [words.power(2) for words in self.words]
+        self.squared_words = [csr_array((own.data**2, own.indices, own.indptr), own.shape) for own in self.words]
 
     def cells(self, threads: Executor) -> pd.DataFrame:
         """A row for each term that was searched, with its strongest subject if any passed the screen.

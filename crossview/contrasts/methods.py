@@ -27,7 +27,8 @@ def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
         "differed in both, the two p-values were combined by their harmonic mean.",
         "Each word was also tested in the documents related to each of up to 512 nouns, chosen and weighted by latent "
         "semantic analysis (Deerwester et al. 1990) with the mix of topics held equal; the harmonic mean of those "
-        "p-values had half of the word's weight, and was reported only for a word not found otherwise.",
+        "p-values, weighted by the word's use in each subject with the communities pooled, had half of the word's "
+        "weight, and was reported only for a word not found otherwise.",
         f"The {tests} were pooled by word, weighted by their token counts, and corrected by the procedure of "
         "Benjamini and Hochberg (1995) at 5%: first the rate tests over all words, with a higher bar for the first "
         "few findings, and then both tests over the words that differed.",
