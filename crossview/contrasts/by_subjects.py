@@ -71,12 +71,9 @@ class SubjectSearch:
         self, mixes: Mixes, shared: NDArray[np.bool_], subjects: Subjects, terms: Terms, usage: Usage, unlike: float
     ) -> None:
         self.mixes, self.sides, self.shared, self.subjects = mixes, mixes.sides, shared, subjects
-        self.direction, self.usage, self.burst_power = terms.direction, usage, BURST_POWER * (1 - unlike)
+        self.terms, self.usage, self.burst_power = terms, usage, BURST_POWER * (1 - unlike)
         self.memberships = [subjects.memberships(side.sample.documents) for side in self.sides]
         self.inverse = pseudo_inverse(self.sides[0].gram + self.sides[1].gram)
-        self.counts = [
-            as_rows(side.sample.count_terms(members)) for side, members in zip(self.sides, terms.members, strict=True)
-        ]
         weighted = [side.term_tokens(members) for side, members in zip(self.sides, terms.members, strict=True)]
         self.pooled_rates = (weighted[0] + weighted[1]) @ self.inverse
         # A word is in many terms across languages, so sums over documents are made for words.
@@ -166,11 +163,12 @@ class SubjectSearch:
 
         Heavy use by one side makes them large, yet they do not say which side, so they can weigh the tests.
         """
-        squares, size = np.zeros((len(self.direction), len(blocks[0].exposure))), np.full(len(blocks[0].exposure), 1e-9)
+        squares, size = np.zeros(()), np.array(1e-9)
         for side, members, words, block in zip(self.sides, self.members, self.squared_words, blocks, strict=True):
-            shares = np.square(block.membership * side.weight.astype(np.float32)[:, None])
-            squares += members @ (words @ shares)
-            size += side.sample.size.astype(np.float32) @ shares
+            shares = block.membership * side.weight.astype(np.float32)[:, None]
+            shares *= shares
+            squares = squares + members @ (words @ shares)
+            size = size + side.sample.size.astype(np.float32) @ shares
         return squares / size
 
     def _screen(self, rates: NDArray[np.float32], variance: Floats) -> NDArray[np.float32]:
@@ -182,7 +180,8 @@ class SubjectSearch:
             return (first - second) / np.sqrt(noise[0] * np.abs(second) + noise[1] * np.abs(first) + 1e-30)
 
         rate, interaction = deviate(np.ones((2, 1))), deviate(np.maximum(self.usage.overall, 1e-9))
-        sign = np.where(self.direction[:, None] == 0, np.sign(rate), self.direction[:, None])
+        direction = self.terms.direction[:, None]
+        sign = np.where(direction == 0, np.sign(rate), direction)
         return np.abs(rate) * ((rate * sign > SCREEN[RATE]) & (interaction * sign > SCREEN[INTERACTION]))
 
     def _test(
@@ -194,9 +193,12 @@ class SubjectSearch:
         # What the topics explain of a word's spread over the documents is not noise.
         pooled = self.pooled_rates[term]
         in_subject = (pooled * mix.T[subject]).sum(axis=1)
-        cells = Cells(term, subject, (pooled + (null.expected[0, :, RATE] - in_subject)[:, None]).astype(np.float32))
+        cells = Cells(subject, (pooled + (null.expected[0, :, RATE] - in_subject)[:, None]).astype(np.float32))
         tally = np.zeros((len(term), 2, 2 * OCTAVES, 2))
-        tallied = [block.tally(self.counts[g], cells, null, g, tally) for g, block in enumerate(blocks)]
+        tallied = [
+            block.tally(as_rows(side.sample.count_terms(members[term])), cells, null, g, tally)
+            for g, (block, side, members) in enumerate(zip(blocks, self.sides, self.terms.members, strict=True))
+        ]
         rests, evidence = zip(*tallied, strict=True)
         z, independent_tokens = null.deviates(tally, rests[0] + rests[1], units, np.ones(len(term), bool))
 

@@ -15,9 +15,8 @@ Singles = NDArray[np.float32]
 
 
 class Cells(NamedTuple):
-    """Pairs of a term and a subject, sorted by subject. `rates` (cells, topics) are those that the null expects."""
+    """The subject in which each of some terms is tested, sorted. `rates` (cells, topics) are what the null expects."""
 
-    term: NDArray[np.int64]
     subject: NDArray[np.int64]
     rates: Singles
 
@@ -49,16 +48,16 @@ class SubjectBlock:
         self._interaction_squares = squares - 2 * cross + overall @ overall
 
     def tally(self, counts: Rows, cells: Cells, null: Hypotheses, g: int, tally: Floats) -> tuple[Floats, Floats]:
-        """Add the scores of community `g`'s units that hold each cell's term.
+        """Add the scores of community `g`'s units that hold each cell's term. `counts` is (cells, documents).
 
         Returns the other units' (cells, tests) sums of squares, and for each cell: the tokens in the subject, their
         documents, and the tokens' squared memberships.
         """
         topics, subjects = cells.rates.shape[1], self.membership.shape[1]
         half = np.zeros((topics, topics, subjects), np.float32)
-        if len(cells.term):
+        if len(cells.subject):
             _add_grams(self.design.unit_mixtures, self.design.unit_size, self._unit_influence, half)
-        unseen = np.empty((len(cells.term), 2))
+        unseen = np.empty((len(cells.subject), 2))
         unseen[:, INTERACTION] = null.expected[g, :, INTERACTION] ** 2 * self._interaction_squares[cells.subject]
         for subject in np.unique(cells.subject):
             own = slice(*np.searchsorted(cells.subject, [subject, subject + 1]))
@@ -104,9 +103,9 @@ def _tally_scores(
     term_start, document_of, count_of = counts
     start, topic, tokens = design.unit_mixtures
     unit_of, unit_weight, unit_size = design.unit_of_document, design.unit_weight, design.unit_size
-    overall, unit_overall, (terms, subjects, rates) = design.overall, design.unit_overall, cells
-    for cell in range(len(terms)):
-        entry, stop, subject = term_start[terms[cell]], term_start[terms[cell] + 1], subjects[cell]
+    overall, unit_overall, (subjects, rates) = design.overall, design.unit_overall, cells
+    for cell in range(len(subjects)):
+        entry, stop, subject = term_start[cell], term_start[cell + 1], subjects[cell]
         while entry < stop:
             unit, part, overall_part = unit_of[document_of[entry]], 0.0, 0.0
             while entry < stop and unit_of[document_of[entry]] == unit:

@@ -22,7 +22,7 @@ ALIKE_COSINE = 0.75
 FULL_COSINE = 0.5
 # The space is fitted to the commonest nouns, in a sample of a large corpus.
 _MOST_NOUNS, _MOST_ENTRIES, _FEWEST_DOCUMENTS = 4000, 600_000, 5
-_DOCUMENTS_AT_ONCE, _POWER_STEPS = 25_000, 3
+_DOCUMENTS_AT_ONCE, _AXES_AT_ONCE, _POWER_STEPS = 25_000, 50, 3
 # A subject is named by this many nouns, taken from this many of the most distinctive.
 _NAMING_WORDS, _NAMING_CHOICE = 3, 1000
 
@@ -107,7 +107,9 @@ def _principal_axes(matrix: LinearOperator, dimensions: int) -> tuple[NDArray[np
     axes = np.random.default_rng(0).standard_normal((matrix.shape[1], dimensions), np.float32)
     squares = np.zeros(0, np.float32)
     for _ in range(_POWER_STEPS if dimensions else 0):
-        axes, squares, _ = np.linalg.svd(matrix.T @ (matrix @ axes), full_matrices=False)
+        parts = np.array_split(axes, -(-dimensions // _AXES_AT_ONCE), axis=1)
+        product = np.hstack([matrix.T @ (matrix @ part) for part in parts])
+        axes, squares, _ = np.linalg.svd(product, full_matrices=False)
     return axes, np.sqrt(squares)
 
 
