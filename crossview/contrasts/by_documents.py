@@ -86,7 +86,7 @@ class DocumentsTest:
         unsettled = unsettled_terms(cells)
         if subjects is not None and len(subjects.leading) and len(unsettled):
             usage = Usage(*(np.hstack(parts)[:, unsettled] for parts in zip(*usages, strict=True)))
-            del usages
+            del usages  # The search is where memory peaks.
             unlike = float(unlikeness(self.typical_log_dispersion_ratio))
             search = SubjectSearch(self.mixes, self.shared, subjects, terms.take(unsettled), usage, unlike)
             searched = search.cells(threads)
