@@ -66,7 +66,8 @@ class Subjects:
     @cached_property
     def leading(self) -> NDArray[np.int64]:
         """The nouns whose subjects are tested: unlike each other, and setting documents apart most."""
-        chosen, left = [], self._distinctive
+        chosen: list[int] = []
+        left = self._distinctive
         while len(left) and len(chosen) < SUBJECTS:
             chosen.append(left[0])
             left = left[(self._directions @ self._directions[left[0]])[left] < ALIKE_COSINE]

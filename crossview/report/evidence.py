@@ -75,8 +75,8 @@ def find_evidence(
 
 
 def _word_rows(cell: object) -> list[int]:
-    """The rows of `tagged.words` that a `word_rows` or `versus_rows` cell names."""
-    return [int(row) for row in cell.split()] if isinstance(cell, str) else []
+    """The rows of `tagged.words` that a `word_rows` or `versus_rows` cell names. pandas may read it as a number."""
+    return [int(float(row)) for row in str(cell).split()] if pd.notna(cell) else []
 
 
 def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:

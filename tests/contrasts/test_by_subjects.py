@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from io import StringIO
 
 import numpy as np
 import pandas as pd
@@ -111,6 +112,12 @@ def test_a_table_without_dimensions_gives_the_lines_that_it_was_stored_for(make_
     assert not lines.equals(find_evidence(model, unstated).lines)
     monkeypatch.setattr(evidence, "_UNSTATED_DIMENSIONS", 11)
     pd.testing.assert_frame_equal(find_evidence(model, unstated).lines, lines)
+
+
+def test_a_table_that_pandas_has_read_gives_the_same_lines(model):
+    found = find_contrasts(model).findings
+    read = pd.read_csv(StringIO(found.to_csv()))
+    pd.testing.assert_frame_equal(find_evidence(model, read).lines, find_evidence(model, found).lines)
 
 
 def test_nouns_that_go_together_lead_one_subject(model):
