@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from crossview.contrasts.effects import effect_sizes
 from crossview.contrasts.kernels import INTERACTION, OCTAVES, RATE, as_rows
 from crossview.contrasts.mixes import WHOLE_CORPUS, Mixes
-from crossview.contrasts.regression import is_balanced, pseudo_inverse
+from crossview.contrasts.regression import is_balanced, pseudo_inverse, squared
 from crossview.contrasts.scores import Hypotheses
 from crossview.contrasts.subject_block import Cells, SubjectBlock
 from crossview.contrasts.subjects import Subjects
@@ -80,7 +79,7 @@ class SubjectSearch:
         used = [np.unique(members.indices) for members in terms.members]
         self.members = [members[:, rows] for members, rows in zip(terms.members, used, strict=True)]
         self.words = [side.sample.counts[rows] for side, rows in zip(self.sides, used, strict=True)]
-        self.squared_words = [csr_array((own.data**2, own.indices, own.indptr), own.shape) for own in self.words]
+        self.squared_words = [squared(words) for words in self.words]
 
     def cells(self, threads: Executor) -> pd.DataFrame:
         """A row for each term that was searched, with its strongest subject if any passed the screen.
@@ -103,10 +102,11 @@ class SubjectSearch:
         rate = np.abs(cells["z_rate"]) * cells["support_rate"]
         both = np.minimum(rate, np.fmax(cells["z_interaction"] * sign, 0) * cells["support_interaction"])
         share = cells.pop("weight") / weight[cells["term"]]
-        for name, z in (("z_around_rate", rate), ("z_around_interaction", both)):
-            evidence = (share / two_sided(np.minimum(z, 30))).groupby([cells["term"], sign]).transform("sum")
-            cells[name] = sign * deviate_of(np.minimum(1 / evidence, 1))
-        order = np.lexsort((-share / two_sided(np.minimum(rate, 30)), -np.abs(cells["z_around_rate"])))
+        of_rate, of_both = (share / two_sided(np.minimum(z, 30)) for z in (rate, both))
+        for name, evidence in (("z_around_rate", of_rate), ("z_around_interaction", of_both)):
+            pooled = evidence.groupby([cells["term"], sign]).transform("sum")
+            cells[name] = sign * deviate_of(np.minimum(1 / pooled, 1))
+        order = np.lexsort((-of_rate, -np.abs(cells["z_around_rate"])))
         searched = pd.DataFrame({"term": np.flatnonzero(weight), "scope": "subject"})
         cells = searched.merge(cells.iloc[order].drop_duplicates("term"), how="left")
         nothing = {"topic": 0, "tokens": 0, "support_rate": 0, "support_interaction": 0}

@@ -150,12 +150,12 @@ class Regression:
     def unit_sums(self, counts: csr_array, factor: Floats) -> tuple[Floats, Floats]:
         """For each term, the sum over the units of its weighted counts times `factor`, and the sum of their squares."""
         parts = self._by_unit(counts, factor)
-        return parts @ self._unit_weight, _like(parts, parts.data**2) @ self._unit_weight**2
+        return parts @ self._unit_weight, squared(parts) @ self._unit_weight**2
 
     def dispersion(self, counts: csr_array, mean_rate: Floats) -> Floats:
         """Variance over mean of each term's weighted counts in the units."""
         counts = self._by_unit(counts)
-        squares = _like(counts, counts.data**2) @ self._unit_weight**2
+        squares = squared(counts) @ self._unit_weight**2
         squares += mean_rate * (
             mean_rate * (self._unit_size @ self._unit_size) - 2 * (counts @ (self._unit_weight * self._unit_size))
         )
@@ -164,7 +164,7 @@ class Regression:
     def document_bursts(self, counts: csr_array) -> Floats:
         """For each term, the weighted count in a typical token's document. One lone token is added, for want of any."""
         lone = self.weight.mean() if len(self.weight) else 1.0
-        return (_like(counts, counts.data**2) @ self.weight**2 + lone**2) / (counts @ self.weight + lone)
+        return (squared(counts) @ self.weight**2 + lone**2) / (counts @ self.weight + lone)
 
     def design(self, overall_influence: Floats) -> tuple[Design, Floats]:
         """The kernels' view, in which a token adds θ · `overall_influence` to the corpus-wide rate.
@@ -215,6 +215,11 @@ def _gram(rows: csr_array, weights: Floats) -> Floats:
     half = np.zeros((rows.shape[1], rows.shape[1]))
     add_gram(as_rows(rows), weights, half)
     return half + half.T - np.diag(half.diagonal())
+
+
+def squared(matrix: csr_array) -> csr_array:
+    """Each entry's square. Unlike `power`, it does not copy the indices."""
+    return _like(matrix, matrix.data**2)
 
 
 def _like(matrix: csr_array, values: NDArray) -> csr_array:
