@@ -31,8 +31,8 @@ class Encoder:
 
     @property
     def layers(self) -> int:
-        """How many layers are run. The later ones cost time and do not find better translations."""
-        return max(1, self.config["num_hidden_layers"] * 2 // 3)
+        """How many layers are run. The later half doubles the time and finds no better translations."""
+        return max(1, self.config["num_hidden_layers"] // 2)
 
     @property
     def description(self) -> dict[str, Any]:
@@ -84,7 +84,9 @@ def _fetch(repository: str, file: str, revision: str | None) -> Path:
     try:
         return Path(hub.hf_hub_download(repository, file, revision=revision))
     except hub.errors.RepositoryNotFoundError:
-        raise EncoderUnavailable(f"The encoder {repository} is neither a folder nor a public model on the Hub.") from None
+        raise EncoderUnavailable(
+            f"The encoder {repository} is neither a folder nor a public model on the Hub."
+        ) from None
     except hub.errors.RemoteEntryNotFoundError:
         raise EncoderUnavailable(f"The encoder {repository} has no {file} on the Hub.") from None
     except Exception as error:  # The Hub's client lets through the errors of several HTTP libraries, and the disk's.

@@ -4,6 +4,8 @@ Nine tenths of a multilingual model are embeddings of subwords that one corpus n
 in a moment and is small enough to travel with each job, so a worker needs neither the model's files nor a network.
 """
 
+import os
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -43,7 +45,9 @@ def convert(encoder: Encoder, subwords: NDArray[np.integer]) -> dict[str, bytes]
             spec = _specify(encoder, weights, subwords)
         spec.validate()
     except (SafetensorError, KeyError, TypeError, ValueError, IndexError) as error:
-        raise InputError(f"The encoder's weights in {encoder.folder} are damaged or of an unknown kind: {error}") from None
+        raise InputError(
+            f"The encoder's weights in {encoder.folder} are damaged or of an unknown kind: {error}"
+        ) from None
     spec.optimize("int8")
     with TemporaryDirectory() as folder:
         spec.save(folder)
@@ -101,19 +105,19 @@ def _rows(table: Any, rows: NDArray[np.integer]) -> NDArray[np.float32]:
     return np.concatenate([table[int(own[0]) : int(own[-1]) + 1][own - own[0]] for own in parts], dtype=np.float32)
 
 
-def has_gpu() -> bool:
-    import ctranslate2
-
-    return ctranslate2.get_cuda_device_count() > 0
-
-
 def encode(job: Job) -> NDArray[np.float32]:
     """A vector for each row of `job.pooling`."""
-    if has_gpu():
-        try:
+    import ctranslate2
+    from llvmlite.binding import get_host_cpu_features
+
+    # CTranslate2 uses AVX-512 for its own kernels only when told to, and is then a third faster.
+    features = get_host_cpu_features()
+    if all(features.get(f"avx512{part}") for part in ("f", "cd", "vl", "bw", "dq")):
+        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
+    if ctranslate2.get_cuda_device_count():
+        # The GPU may be full, and a plain install has no CUDA libraries, which shows only when it first computes.
+        with suppress(RuntimeError, ValueError):
             return _encode_on("cuda", job)
-        except (RuntimeError, ValueError):
-            pass  # A plain install has no CUDA libraries, and CTranslate2 looks for them only when it first computes.
     return _encode_on("cpu", job)
 
 

@@ -16,9 +16,9 @@ from crossview.progress import progress_bar
 from crossview.translation import network
 from crossview.translation.encoder import TOKENIZER, Encoder
 
-_TOKENS_IN_PASSAGE = 6
-_MOST_CONTEXTS = 16
-_ROOT = 0.5
+# Four topic and perspective words make about eight words of text. Longer passages and more contexts gain little.
+_TOKENS_IN_PASSAGE = 4
+_MOST_CONTEXTS = 10
 _MOST_CHARACTERS_BETWEEN = 30
 _MOST_SUBWORDS = 64
 _SUBWORDS_IN_JOB = 25_000
@@ -59,10 +59,10 @@ class Passages(NamedTuple):
 
 def word_vectors(tokens: Tokens, counts: NDArray[np.int64], encoder: Encoder, workers: Workers) -> WordVectors:
     """Vectors of the words whose count is above 0, less their language's mean."""
-    quota = np.minimum(np.ceil(_ROOT * np.sqrt(counts)), _MOST_CONTEXTS).astype(np.int64)
+    quota = np.minimum(np.ceil(np.sqrt(counts) / 3), _MOST_CONTEXTS).astype(np.int64)
     first, last = choose_passages(tokens.document_start, tokens.word_of_token, quota)
-    sums = np.zeros((len(counts) and np.count_nonzero(counts), encoder.config["hidden_size"]), np.float32)
     wanted = np.flatnonzero(counts).astype(np.int32)
+    sums = np.zeros((len(wanted), encoder.config["hidden_size"]), np.float32)
     if len(first):
         passages = _tokenise(tokens, first, last, encoder)
         number = np.full(len(counts) + 1, -1)
@@ -89,7 +89,8 @@ def choose_passages(
     first = np.repeat(document_start[:-1], in_document) + _TOKENS_IN_PASSAGE * _places(in_document)
     last = np.append(first[1:], document_start[-1])[: len(first)]
     # Shuffled, so that a word's contexts come from all over the corpus.
-    chosen = _cover(first, last, np.random.default_rng(0).permutation(len(first)), word_of_token, quota.copy(), _TOKENS_IN_PASSAGE)
+    order = np.random.default_rng(0).permutation(len(first))
+    chosen = _cover(first, last, order, word_of_token, quota.copy())
     return first[chosen], last[chosen]
 
 
@@ -100,12 +101,11 @@ def _cover(
     order: NDArray[np.int64],
     word_of_token: NDArray[np.int32],
     needed: NDArray[np.int64],
-    size: int,
 ) -> NDArray[np.bool_]:
     """Greedy set cover: passages full of needed words are taken first, and those with only one last."""
     chosen = np.zeros(len(first), np.bool_)
-    gain = np.full(len(first), size, np.int8)
-    for least in range(size, 0, -1):
+    gain = np.full(len(first), _TOKENS_IN_PASSAGE, np.int8)
+    for least in range(_TOKENS_IN_PASSAGE, 0, -1):
         for passage in order:
             if gain[passage] < least or chosen[passage]:
                 continue
