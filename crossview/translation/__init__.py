@@ -1,7 +1,8 @@
 """Which words of two languages translate each other, and in what shares."""
 
+from crossview.translation.corrections import apply_corrections
 from crossview.translation.encoder import DEFAULT_ENCODER, Encoder, EncoderUnavailable, encoder_name, find_encoder
-from crossview.translation.shares import ShareSettings, learn_shares
+from crossview.translation.shares import ShareSettings, learn_shares, share_table
 from crossview.translation.vectors import WordVectors, word_vectors
 
 __all__ = [
@@ -10,8 +11,10 @@ __all__ = [
     "EncoderUnavailable",
     "ShareSettings",
     "WordVectors",
+    "apply_corrections",
     "encoder_name",
     "find_encoder",
     "learn_shares",
+    "share_table",
     "word_vectors",
 ]

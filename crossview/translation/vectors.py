@@ -6,7 +6,6 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -16,8 +15,6 @@ from crossview.progress import progress_bar
 from crossview.translation import network
 from crossview.translation.encoder import TOKENIZER, Encoder
 
-# Four topic and perspective words make about eight words of text. Longer passages and more contexts gain little.
-_TOKENS_IN_PASSAGE = 4
 _MOST_CONTEXTS = 10
 _MOST_CHARACTERS_BETWEEN = 30
 _MOST_SUBWORDS = 64
@@ -59,6 +56,8 @@ class Passages(NamedTuple):
 
 def word_vectors(tokens: Tokens, counts: NDArray[np.int64], encoder: Encoder, workers: Workers) -> WordVectors:
     """Vectors of the words whose count is above 0, less their language's mean."""
+    from crossview.translation.passages import choose_passages  # numba is slow to import, and a stored run needs none
+
     quota = np.minimum(np.ceil(np.sqrt(counts) / 3), _MOST_CONTEXTS).astype(np.int64)
     first, last = choose_passages(tokens.document_start, tokens.word_of_token, quota)
     wanted = np.flatnonzero(counts).astype(np.int32)
@@ -79,49 +78,6 @@ def word_vectors(tokens: Tokens, counts: NDArray[np.int64], encoder: Encoder, wo
 
 def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-
-def choose_passages(
-    document_start: NDArray[np.int64], word_of_token: NDArray[np.int32], quota: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Few runs of tokens, each from `first` up to `last`, that together hold each word as often as its quota."""
-    in_document = -(-np.diff(document_start) // _TOKENS_IN_PASSAGE)
-    first = np.repeat(document_start[:-1], in_document) + _TOKENS_IN_PASSAGE * _places(in_document)
-    last = np.append(first[1:], document_start[-1])[: len(first)]
-    # Shuffled, so that a word's contexts come from all over the corpus.
-    order = np.random.default_rng(0).permutation(len(first))
-    chosen = _cover(first, last, order, word_of_token, quota.copy())
-    return first[chosen], last[chosen]
-
-
-@njit(cache=True)
-def _cover(
-    first: NDArray[np.int64],
-    last: NDArray[np.int64],
-    order: NDArray[np.int64],
-    word_of_token: NDArray[np.int32],
-    needed: NDArray[np.int64],
-) -> NDArray[np.bool_]:
-    """Greedy set cover: passages full of needed words are taken first, and those with only one last."""
-    chosen = np.zeros(len(first), np.bool_)
-    gain = np.full(len(first), _TOKENS_IN_PASSAGE, np.int8)
-    for least in range(_TOKENS_IN_PASSAGE, 0, -1):
-        for passage in order:
-            if gain[passage] < least or chosen[passage]:
-                continue
-            gain[passage] = 0
-            for token in range(first[passage], last[passage]):
-                gain[passage] += needed[word_of_token[token]] > 0
-            if gain[passage] >= least:
-                chosen[passage] = True
-                for token in range(first[passage], last[passage]):
-                    needed[word_of_token[token]] -= 1
-    return chosen
-
-
-def _places(sizes: NDArray[np.int64]) -> NDArray[np.int64]:
-    """0, 1, 2, ... within each of some runs."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 def _tokenise(tokens: Tokens, first: NDArray[np.int64], last: NDArray[np.int64], encoder: Encoder) -> Passages:
