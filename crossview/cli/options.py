@@ -86,7 +86,11 @@ def preparing(
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Your own word pairs to add and to veto.")] = None,
     no_links: Annotated[bool, Option("--no-links", help="Model two languages with no dictionary.")] = False,
     cluster: Annotated[
-        str | None, Option(metavar="COLUMN", help="Documents with the same value, such as a speech, are related.")
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="Documents with the same value, such as a speech, are related; or none. [default: from the columns]",
+        ),
     ] = None,
     tagger: Annotated[str | None, Option(metavar="NAME", help="auto, builtin or spacy. [default: auto]")] = None,
     topic_pos: Annotated[str | None, Option(metavar="TAGS", help="Topic words. [default: NOUN,PROPN]")] = None,
@@ -110,7 +114,19 @@ def preparing(
         int | None, Option(metavar="N", help="Drop documents with fewer topic words. [default: 1]")
     ] = None,
     stop_words: Annotated[Path | None, Option(metavar="FILE", help="Lemmas to leave out, one on each line.")] = None,
-    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Keep copies of a document.")] = False,
+    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Keep copies and near-copies.")] = False,
+    keep_boilerplate: Annotated[
+        bool, Option("--keep-boilerplate", help="Keep footers and other sentences that many documents repeat.")
+    ] = False,
+    keep_spellings: Annotated[
+        bool, Option("--keep-spellings", help="Take spelling, capitals, accents and mojibake as they come.")
+    ] = False,
+    keep_adjectives: Annotated[
+        bool, Option("--keep-adjectives", help="Keep adjectives such as Dutch and many as perspective words.")
+    ] = False,
+    keep_other_languages: Annotated[
+        bool, Option("--keep-other-languages", help="Keep documents that are not in their source's language.")
+    ] = False,
     keep_local_names: Annotated[
         bool, Option("--keep-local-names", help="Keep names that only one language's documents use.")
     ] = False,

@@ -24,7 +24,7 @@ _BATCH_CHARACTERS = {"builtin": 1_000_000, "spacy": 200_000}
 # With fewer batches, starting a process and loading the tagger in it costs more than it saves.
 _BATCHES_FOR_EACH_PROCESS = 3
 # Raise this when the taggers' code gives other tokens, so that stored tags are not used again.
-_RULES_REVISION = 2
+_RULES_REVISION = 3
 
 Words = list[tuple[str, str]]
 

@@ -1,6 +1,6 @@
 """From a tagged corpus to the corpus that is modelled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from crossview.corpus.clusters import find_clusters
 from crossview.corpus.links import link_languages
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.settings import CorpusSettings
@@ -15,7 +16,6 @@ from crossview.corpus.tagged import TaggedCorpus
 from crossview.corpus.vocabulary import choose_vocabulary
 from crossview.errors import InputError
 from crossview.progress import log
-from crossview.reading.columns import match_column, missing_column, to_label
 
 
 def build_corpus(
@@ -25,6 +25,8 @@ def build_corpus(
     *,
     cluster: str | None = None,
     unplaced: Sequence[str] = (),
+    copy_of: NDArray[np.int64] | None = None,
+    foreign: Mapping[int, str] | None = None,
 ) -> Corpus:
     """Link the languages, choose the vocabulary and drop the documents that cannot be modelled, in memory.
 
@@ -32,22 +34,31 @@ def build_corpus(
         pairs: What `crossview.dictionaries.read_dictionaries` returns. With None, no words are linked.
         cluster: A column of `tagged.documents`. Documents with the same value in it are not independent.
         unplaced: The ids of rows that had no community, to be listed as dropped.
+        copy_of: The document that each one is a near-copy of, or itself.
+        foreign: The language of each document that is to be dropped for being in another, by its number.
     """
     settings = settings or CorpusSettings()
     clusters = None if cluster is None else find_clusters(tagged.documents, cluster)
     translations = link_languages(tagged, pairs, settings.link_names)
+    own = np.arange(len(tagged.documents))
     original = _first_with_same_words(tagged, settings.duplicate_words)
-    is_duplicate = original != np.arange(len(original))
-    left_out = choose_vocabulary(tagged, ~is_duplicate, translations, settings)
+    is_duplicate = original != own
+    if copy_of is not None:
+        original = copy_of[original]
+    is_copy, is_foreign = original != own, np.isin(own, list(foreign or ()))
+    counted = ~is_copy & ~is_foreign
+    left_out = choose_vocabulary(tagged, counted, translations, settings)
     word_is_modelled = np.asarray(left_out == "")
     tagged = replace(tagged, words=tagged.words.assign(left_out=pd.Series(left_out).astype(str)))
 
     is_topic = (tagged.words["kind"] == "topic").to_numpy()
     topic_words = _count_in_documents(tagged, word_is_modelled & is_topic)
-    document_is_modelled = ~is_duplicate & (topic_words >= settings.min_topic_words)
+    document_is_modelled = counted & (topic_words >= settings.min_topic_words)
     dropped = np.flatnonzero(~document_is_modelled)
     reasons = {
+        "another language": is_foreign[dropped],
         "duplicate": is_duplicate[dropped],
+        "near-copy": is_copy[dropped],
         "no text": np.array([not tagged.texts[document].as_py().strip() for document in dropped], np.bool_),
         "no topic word": _count_in_documents(tagged, is_topic)[dropped] == 0,
         "no topic word in the vocabulary": topic_words[dropped] == 0,
@@ -60,33 +71,19 @@ def build_corpus(
             "id": ids[dropped],
             "community": names[tagged.community_of_document[dropped]],
             "reason": np.select(list(reasons.values()), list(reasons), too_few),
-            "duplicate_of": pd.Series(ids[original[dropped]]).where(is_duplicate[dropped], ""),
+            "duplicate_of": pd.Series(ids[original[dropped]]).where(is_copy[dropped], ""),
+            "language": pd.Series(foreign or {}, dtype=object).reindex(dropped, fill_value="").to_numpy(),
         },
         dtype=str,
     )
     if unplaced:
-        rows = pd.DataFrame({"id": unplaced, "community": "", "reason": "no community", "duplicate_of": ""}, dtype=str)
-        table = pd.concat([table, rows], ignore_index=True)
-    corpus = Corpus(tagged, word_is_modelled, document_is_modelled, translations, clusters, table)
+        rows = pd.DataFrame({"id": unplaced, "community": "", "reason": "no community"}, dtype=str)
+        table = pd.concat([table, rows], ignore_index=True).fillna("")
+    corpus = Corpus(tagged, word_is_modelled, document_is_modelled, translations, None, table)
+    if clusters:
+        corpus = replace(corpus, cluster_of_document=clusters.codes, cluster_column=clusters.column)
     _check_what_is_left(corpus)
     return corpus
-
-
-def find_clusters(documents: pd.DataFrame, column: str) -> NDArray[np.int32]:
-    """Equal values make one cluster, across communities too. A document with no value is a cluster of its own."""
-    name = match_column(documents.columns, column)
-    if name is None:
-        raise missing_column(f"--cluster {column}: the input", column, documents.columns)
-    value_of_document, values = pd.factorize(documents[name], use_na_sentinel=False)
-    cluster_of_value, _ = pd.factorize(np.array([to_label(value) or None for value in values], object))
-    clusters = cluster_of_value[value_of_document].astype(np.int32)
-    alone = clusters < 0
-    if alone.all():
-        raise InputError(f"--cluster {column}: that column is empty.")
-    if alone.any():
-        log.warning("%d documents have nothing in column %r. Each counts as independent.", alone.sum(), name)
-    clusters[alone] = clusters.max() + 1 + np.arange(alone.sum())
-    return clusters
 
 
 def _first_with_same_words(tagged: TaggedCorpus, least_words: int | None) -> NDArray[np.int64]:

@@ -11,40 +11,59 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import ftfy
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crossview.corpus.batches import tag_in_batches, tagger_identity
 from crossview.corpus.metadata import MetadataTable, text_array
+from crossview.corpus.settings import CorpusSettings
 from crossview.corpus.tagged import Community, TaggedCorpus
 from crossview.corpus.tokens import Tokens, TokenTable
 from crossview.parallel import Workers
 from crossview.progress import progress_bar
 from crossview.reading import Document, flatten_tokens
+from crossview.reading.tokens import ReadyWords
 from crossview.tagging import Tagger, check_language
+from crossview.tagging.language_check import FEWEST_CHARACTERS, other_language
+from crossview.tagging.spelling import Style, often_lack_accents, often_lack_capitals
 
 _BATCH_DOCUMENTS = 20_000
 _BATCH_CHARACTERS = 4_000_000
-_TEXTS_TO_CHECK = 200
+_TEXTS_TO_CHECK, _TEXTS_FOR_STYLE = 200, 1000
+# How UTF-8 begins a character when it is read as Western, Cyrillic or Mac text. ftfy is too slow to be shown all.
+_MAYBE_MOJIBAKE = r"[Â-Úà-ð√‚][^\x00-\x7f]|Ã |[ВГРСв][^\x00-\x7fА-яё]"
 
 
 class Intake:
-    """All the documents, read but not yet tagged. `kinds` maps the wanted tags to `topic` or `perspective`."""
+    """All the documents, read but not yet tagged. `kinds` maps the wanted tags to `topic` or `perspective`.
 
-    def __init__(self, documents: Iterable[Document], kinds: Mapping[str, str]) -> None:
-        self._tokens, self._came_tagged = TokenTable(kinds), False
+    Attributes:
+        is_running_text: For each document, False if it came as ready lists of words, whose order means nothing.
+        changed: How many texts were repaired and, after tagging, what `TokenTable` changed.
+    """
+
+    def __init__(
+        self, documents: Iterable[Document], kinds: Mapping[str, str], settings: CorpusSettings | None = None
+    ) -> None:
+        self._settings = settings or CorpusSettings()
+        self._tokens, self._came_tagged = TokenTable(kinds, self._settings), False
+        self.changed = self._tokens.changed
+        self.changed["repaired_documents"] = 0
         numbers: dict[tuple[str, str], int] = {}
         metadata, texts, count = MetadataTable(), [], 0
-        community, characters = [], []
+        community, characters, running = [], [], []
         with progress_bar("Reading", None) as advance, _collector_paused():
             for batch in _batches(documents):
                 keys = ((document.community, document.language) for document in batch)
                 community.append(np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32))
+                texts.append(self._texts_of(batch))
+                running.append(np.array([type(doc.tokens) is not ReadyWords for doc in batch], np.bool_))
                 characters.append(np.array([len(doc.text) if doc.tokens is None else 0 for doc in batch], np.int64))
                 metadata.add(batch)
-                texts.append(text_array([document.text for document in batch]))
                 self._add_tagged(batch, count)
                 count += len(batch)
                 advance(len(batch))
@@ -56,6 +75,20 @@ class Intake:
         self.documents = metadata.frame()
         self.texts = pa.chunked_array(texts)
         self._characters_to_tag = np.concatenate(characters)
+        self.is_running_text = np.concatenate(running)
+
+    def _texts_of(self, batch: list[Document]) -> pa.Array:
+        """Raw texts are stored with their mojibake repaired, so that they are quoted as they were tagged."""
+        texts = text_array([document.text for document in batch])
+        if self._settings.keep_spellings:
+            return texts
+        before = self.changed["repaired_documents"]
+        for place in pc.indices_nonzero(pc.match_substring_regex(texts, _MAYBE_MOJIBAKE)).to_pylist():
+            document = batch[place]
+            if document.tokens is None and (repaired := ftfy.fix_encoding(document.text)) != document.text:
+                batch[place] = document._replace(text=repaired)
+                self.changed["repaired_documents"] += 1
+        return texts if self.changed["repaired_documents"] == before else text_array([each.text for each in batch])
 
     def _add_tagged(self, batch: list[Document], first: int) -> None:
         for language in dict.fromkeys(document.language for document in batch):
@@ -77,11 +110,39 @@ class Intake:
 
     def check_languages(self) -> None:
         """Refuse a community whose raw text is plainly in another language than the one it was given."""
+        for community, texts in self._samples(_TEXTS_TO_CHECK):
+            check_language(texts, community.language, community.name)
+
+    def _samples(self, size: int) -> Iterator[tuple[Community, list[str]]]:
         raw = np.flatnonzero(self._characters_to_tag)
         for number, documents in pd.Series(raw).groupby(self.community_of_document[raw]):
-            sample = documents.iloc[:: 1 + len(documents) // _TEXTS_TO_CHECK]
-            texts = [self.texts[document].as_py()[:2000] for document in sample]
-            check_language(texts, self.communities[number].language, self.communities[number].name)
+            sample = documents.iloc[:: 1 + len(documents) // size]
+            yield self.communities[number], [self.texts[document].as_py()[:2000] for document in sample]
+
+    def foreign_documents(self) -> dict[int, str]:
+        """The language of each raw text that is plainly not in its community's, by the document's number."""
+        found: dict[int, str] = {}
+        if self._settings.keep_other_languages:
+            return found
+        languages, first = [community.language for community in self.communities], 0
+        for chunk in self.texts.chunks:
+            long = np.flatnonzero(self._characters_to_tag[first : first + len(chunk)] >= FEWEST_CHARACTERS)
+            communities = self.community_of_document[first + long].tolist()
+            for place, text, community in zip(long.tolist(), chunk.take(long).to_pylist(), communities, strict=True):
+                if language := other_language(text, languages[community]):
+                    found[first + place] = language
+            first += len(chunk)
+        return found
+
+    def styles(self) -> dict[str, dict[str, bool]]:
+        """Each language's `Style`. What one community often leaves out is ignored in all, so that they are read alike."""
+        variants, names = not self._settings.keep_spellings, not self._settings.keep_adjectives
+        styles = {language: Style(variants=variants, names=names)._asdict() for language in self.languages}
+        for community, texts in self._samples(_TEXTS_FOR_STYLE) if variants else ():
+            style = styles[community.language]
+            style["ignore_capitals"] |= often_lack_capitals(texts)
+            style["ignore_accents"] |= community.language == "es" and often_lack_accents(texts)
+        return styles
 
     def fingerprint(self, tagger: Tagger) -> str | None:
         """Equal for two inputs that the tagger would give the same tokens. None if some tokens came with the input."""

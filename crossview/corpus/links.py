@@ -56,11 +56,23 @@ def link_languages(tagged: TaggedCorpus, pairs: pd.DataFrame | None, link_names:
     words = tagged.words.assign(tokens=tokens)
     if "name_share" not in words:
         words["name_share"] = (words["pos"] == "PROPN").astype(float)
-    alike = _spelt_alike(words, pairs, tagged.languages) if link_names else None
+    alike = None
+    if link_names:
+        alike = pd.concat(
+            [_spelt_alike(words, pairs, tagged.languages), _place_adjectives(pairs, tagged.languages, words)]
+        )
     links = link_words(pairs, tagged.words, tagged.languages, tokens, alike)
     if link_names:
         links = rank_links(links[~_name_as_common_noun(tagged, words, links)], tokens)
     return links[list(_COLUMNS)].astype(_COLUMNS).sort_values(["first", "first_rank"], ignore_index=True)
+
+
+def _place_adjectives(pairs: pd.DataFrame, languages: tuple[str, ...], words: pd.DataFrame) -> pd.DataFrame:
+    """Dictionaries list Russian and российский as adjectives, and here they are names."""
+    found = pairs[pairs["pos"] == "ADJ"]
+    for side, language in zip(("first", "second"), languages, strict=True):
+        found = found[found[side].isin(words["word"][(words["language"] == language) & (words["pos"] == "PROPN")])]
+    return found[["first", "second", "score"]].assign(pos="PROPN")
 
 
 def _spelt_alike(words: pd.DataFrame, pairs: pd.DataFrame, languages: tuple[str, ...]) -> pd.DataFrame:

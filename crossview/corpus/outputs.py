@@ -8,11 +8,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crossview.corpus.cleaning import Cleaned
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.summary import coverage, unmatched_words, word_table
 from crossview.corpus.vocabulary import LOCAL_NAME
 from crossview.progress import log
 from crossview.storage import save_corpus, write_csv
+
+# Each line is said if one of the counts in its key is not zero.
+_CLEANING_LINES = {
+    "near_copies copied_tokens": "Counted copied text once: {near_copies} near-copies, and {copied_tokens} words "
+    "in other documents; --keep-duplicates keeps them.",
+    "boilerplate_sentences": "Left out {boilerplate_sentences} repeated sentences of {boilerplate_documents} "
+    "documents, listed in boilerplate.csv; --keep-boilerplate keeps them.",
+    "repaired_documents": "Repaired the encoding of {repaired_documents} documents; --keep-spellings does not.",
+    "respelt_tokens": "Counted {respelt_tokens} words under their commoner spelling; --keep-spellings does not.",
+    "capitals_ignored": "Some text ({capitals_ignored}) is all in one case, so capitals are ignored in every "
+    "community; --keep-spellings heeds them.",
+    "accents_ignored": "Some text ({accents_ignored}) lacks accents, so they are ignored in every community; "
+    "--keep-spellings heeds them.",
+    "place_adjective_tokens quantifier_tokens": "Took {place_adjective_tokens} adjectives of place and people as "
+    "names, and left out {quantifier_tokens} quantifiers; --keep-adjectives does not.",
+    "other_language_documents": "Left out {other_language_documents} documents in another language; "
+    "--keep-other-languages keeps them.",
+}
+_GROUP_LINES = {
+    "cluster": "Documents with the same %r resemble each other, so it is the cluster (%s values); "
+    "--cluster none turns this off.",
+    "source": "Documents with the same %r resemble each other, but its %s values are too few to test with, so they "
+    "are kept as sources; --cluster none turns this off.",
+}
 
 
 def write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
@@ -51,6 +76,40 @@ def write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
         "dropped": reasons,
         "coverage": _write_coverage(folder, corpus) if len(tagged.languages) == 2 else [],
     }
+
+
+def report_cleaning(
+    folder: Path,
+    corpus: Corpus,
+    cleaned: Cleaned,
+    changed: dict[str, int],
+    tagger: dict[str, Any] | None,
+    cluster_was_sought: bool,
+) -> dict[str, Any]:
+    """Store what was cleaned away, say each thing that was done in a line, and return the same for run.json."""
+    cleaned.save(folder)
+    write_csv(cleaned.boilerplate, folder / "boilerplate.csv")
+    reasons, styles = corpus.dropped["reason"], (tagger or {}).get("styles", {})
+    counts: dict[str, Any] = {
+        "near_copies": int((reasons == "near-copy").sum()),
+        **cleaned.counts,
+        **changed,
+        "other_language_documents": int((reasons == "another language").sum()),
+        "capitals_ignored": [language for language, style in styles.items() if style["ignore_capitals"]],
+        "accents_ignored": [language for language, style in styles.items() if style["ignore_accents"]],
+    }
+    shown = {name: ", ".join(value) if isinstance(value, list) else f"{value:,}" for name, value in counts.items()}
+    for names, line in _CLEANING_LINES.items():
+        if any(counts[name] for name in names.split()):
+            log.info("%s", line.format(**shown))
+    record: dict[str, Any] = {"cleaning": counts, "cluster": None, "source": None}
+    for name, found in (("cluster", cluster_was_sought), ("source", True)):
+        if column := getattr(corpus, f"{name}_column"):
+            groups = len(np.unique(getattr(corpus, f"{name}_of_document")[corpus.document_is_modelled]))
+            record[name] = {"column": column, "groups": groups, "automatic": found}
+            if found:
+                log.info(_GROUP_LINES[name], column, f"{groups:,}")
+    return record
 
 
 def _write_coverage(folder: Path, corpus: Corpus) -> list[dict[Any, Any]]:

@@ -21,9 +21,12 @@ class Corpus:
             are rows of `tagged.words` in the first and second language. `weight`, in (1, 2], is the paper's, and
             `first_rank` and `second_rank` (from 1) place the pair among the translations of `first` and of `second`.
             Empty with one language.
-        cluster_of_document: Documents with the same number are not independent. None without `--cluster`.
+        cluster_of_document: Documents with the same number are not independent. None if all are.
         dropped: `id, community, reason` of each document that is not modelled, in order. Then come the rows that
             have no community, which are not in `tagged`.
+        cluster_column: The column that gave the clusters, named by the user or found by `prepare`.
+        source_of_document, source_column: Groups that are not independent either, but too few to test with, such as
+            six authors or nine outlets. A document with no value in the column is a source of its own.
     """
 
     tagged: TaggedCorpus
@@ -32,3 +35,6 @@ class Corpus:
     translations: pd.DataFrame
     cluster_of_document: NDArray[np.int32] | None
     dropped: pd.DataFrame
+    cluster_column: str | None = None
+    source_of_document: NDArray[np.int32] | None = None
+    source_column: str | None = None

@@ -26,6 +26,12 @@ class CorpusSettings:
         link_names: Link names that are spelt alike, and keep names from being linked as common nouns.
         keep_local_names: With two linked languages, keep even the names that one of them hardly uses. Such names
             pull topics towards one language.
+        keep_near_copies: Keep reprints, retweets and short copies, which `duplicate_words` does not catch.
+        keep_boilerplate: Keep footers, bylines and other sentences that frame many documents.
+        keep_spellings: Take spelling, capitals, accents and mojibake as they come.
+        keep_adjectives: Keep quantifiers, parts of names, and adjectives of place and people as perspective words.
+        keep_other_languages: Keep documents that are not in their source's language.
+        discover_clusters: Look for a column that groups documents which resemble each other.
     """
 
     topic_words: int = 5_000
@@ -38,6 +44,12 @@ class CorpusSettings:
     duplicate_words: int | None = 5
     link_names: bool = True
     keep_local_names: bool = False
+    keep_near_copies: bool = False
+    keep_boilerplate: bool = False
+    keep_spellings: bool = False
+    keep_adjectives: bool = False
+    keep_other_languages: bool = False
+    discover_clusters: bool = True
 
     def __post_init__(self) -> None:
         for name in ("topic_words", "perspective_words", "unlinked_words", "min_count", "min_topic_words"):
@@ -62,6 +74,12 @@ PRESETS = {
         duplicate_words=1,
         link_names=False,
         keep_local_names=True,
+        keep_near_copies=True,
+        keep_boilerplate=True,
+        keep_spellings=True,
+        keep_adjectives=True,
+        keep_other_languages=True,
+        discover_clusters=False,
     ),
 }
 
@@ -72,5 +90,5 @@ def choose_settings(preset: str | None, keep_duplicates: bool = False, **choices
         raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     given = {name: value for name, value in choices.items() if value is not None}
     if keep_duplicates:
-        given["duplicate_words"] = None
+        given |= {"duplicate_words": None, "keep_near_copies": True}
     return replace(PRESETS[preset or "default"], **given)

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from crossview.corpus.build import build_corpus, find_clusters
+from crossview.corpus.build import build_corpus
+from crossview.corpus.cleaning import as_tagged, clean, without_stored_boilerplate
+from crossview.corpus.clusters import discover_groups, find_clusters
 from crossview.corpus.inputs import identify, read_stop_words
 from crossview.corpus.intake import Intake
-from crossview.corpus.outputs import write_outputs
+from crossview.corpus.outputs import report_cleaning, write_outputs
 from crossview.corpus.prepared import Corpus
-from crossview.corpus.settings import choose_settings
+from crossview.corpus.settings import CorpusSettings, choose_settings
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.dictionaries.combine import Dictionary, list_dictionaries, read_dictionaries
 from crossview.errors import InputError
@@ -55,6 +58,10 @@ def prepare(
     min_topic_words: int | None = None,
     stop_words: StrPath | Iterable[str] | None = None,
     keep_duplicates: bool = False,
+    keep_boilerplate: bool = False,
+    keep_spellings: bool = False,
+    keep_adjectives: bool = False,
+    keep_other_languages: bool = False,
     keep_local_names: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
@@ -73,12 +80,14 @@ def prepare(
         by: The column that names each document's community.
         language: The language of the sources that do not give theirs.
         group_by: Join the rows that have the same value in this column into one document.
-        cluster: Documents with the same value in this column are not independent.
+        cluster: Documents with the same value in this column are not independent. By default such a column is
+            looked for; with `none` it is not.
         tagger: `auto`, `builtin` or `spacy`. `pipelines` gives a spaCy pipeline's name or path for each language.
         topic_pos, perspective_pos: The Universal Dependencies tags of each kind of word.
         preset: `paper` for the paper's choices. `CorpusSettings` describes the six arguments that follow it.
         stop_words: Lemmas to leave out, or a file with one on each line.
-        keep_duplicates: Keep documents that repeat an earlier one of their community.
+        keep_duplicates: Keep documents that repeat, or nearly repeat, an earlier one of their community.
+        keep_boilerplate, keep_spellings, keep_adjectives, keep_other_languages: See `CorpusSettings`.
         keep_local_names: Keep names that one of two languages hardly uses, at the cost of fewer shared topics.
         overwrite: Allow the loss of a model trained in `output`.
         threads, scheduler: Tag on this many cores (default: all), or on the Dask scheduler at this address.
@@ -89,6 +98,8 @@ def prepare(
     """
     workers = Workers(threads, scheduler)
     parsed = parse_sources(sources, by, language)
+    no_cluster = cluster is not None and cluster.lower() == "none"
+    named_cluster = None if no_cluster else cluster
     settings = choose_settings(
         preset,
         keep_duplicates,
@@ -100,6 +111,11 @@ def prepare(
         min_topic_words=min_topic_words,
         stop_words=read_stop_words(stop_words, [source.language for source in parsed]),
         keep_local_names=keep_local_names or None,
+        keep_boilerplate=keep_boilerplate or None,
+        keep_spellings=keep_spellings or None,
+        keep_adjectives=keep_adjectives or None,
+        keep_other_languages=keep_other_languages or None,
+        discover_clusters=False if no_cluster else None,
     )
     kinds = word_kinds(topic_pos, perspective_pos)
     listed, corrected = list_dictionaries(dictionaries), list_dictionaries(corrections)
@@ -109,11 +125,11 @@ def prepare(
     record: dict[str, Any] = {"preset": preset}
     with run.stage("prepare", record, overwrite) as folder:
         unplaced: list[str] = []
-        intake = Intake(read_documents(parsed, group_by, text_column, unplaced=unplaced), kinds)
+        intake = Intake(read_documents(parsed, group_by, text_column, unplaced=unplaced), kinds, settings)
         _check_dictionaries(listed + corrected, set(intake.languages), no_links)
         intake.check_languages()
-        if cluster is not None:
-            find_clusters(intake.documents, cluster)
+        if named_cluster is not None:
+            find_clusters(intake.documents, named_cluster)
         pairs = None
         if (listed or corrected) and len(intake.languages) == 2:
             pairs = read_dictionaries(listed, intake.languages, corrections=corrected)
@@ -124,10 +140,28 @@ def prepare(
             classes = _classes(kinds)
             dictionary = None if pairs is None else lambda: pairs
             chosen = choose_tagger(tagger, intake.languages, pipelines, dictionary=dictionary, **classes)
+            chosen = chosen.with_styles(intake.styles())
         record["tagging_fingerprint"] = fingerprint = intake.fingerprint(chosen) if chosen else None
         earlier = _tagged_before(run, fingerprint)
         tagged = intake.with_tokens_of(earlier) if earlier else intake.tag(chosen, workers, run.checkpoints("prepare"))
-        corpus = build_corpus(tagged, pairs, settings, cluster=cluster, unplaced=unplaced)
+        changed = run.record("prepare")["cleaning"] if earlier else {}
+        changed = {name: changed.get(name, 0) or count for name, count in intake.changed.items()}
+        foreign = intake.foreign_documents()
+        cleaned = clean(
+            tagged, intake.is_running_text & ~np.isin(np.arange(len(tagged.texts)), list(foreign)), settings
+        )
+        del tagged, earlier
+        corpus = build_corpus(
+            cleaned.tagged,
+            pairs,
+            settings,
+            cluster=named_cluster,
+            unplaced=unplaced,
+            copy_of=cleaned.original,
+            foreign=foreign,
+        )
+        if settings.discover_clusters:
+            corpus = _with_groups(corpus, by, group_by)
 
         record["settings"] = {
             "by": by,
@@ -144,6 +178,7 @@ def prepare(
         if pairs is not None and chosen is not None and chosen.parts_of_speech:
             save_arrow(folder / _TAGGERS_DICTIONARY, pa.table(dict(pairs.items())))
         record |= write_outputs(folder, corpus)
+        record |= report_cleaning(folder, corpus, cleaned, changed, record["tagger"], named_cluster is None)
     return corpus
 
 
@@ -159,8 +194,9 @@ def tag_like(
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> TaggedCorpus:
-    """Tag new documents with a run's tagger and word classes. Every row read is a document, in order.
+    """Tag new documents with a run's tagger and word classes, and leave out its boilerplate.
 
+    Every row read is a document, in order: none is dropped as a copy or for its language.
     The result's `words` begin with the run's, row for row; rows beyond those are words that the run never saw.
     Its communities are the new sources' own, so their order and that of their languages may differ from the run's.
     A spaCy pipeline is code, so none is loaded on a run's word: it must be installed, or given in `pipelines`.
@@ -171,7 +207,9 @@ def tag_like(
     if language is None and len(known.languages) == 1:
         language = known.languages[0]
     documents = read_documents(parse_sources(sources, by, language), group_by, text_column or settings["text_column"])
-    intake = Intake(documents, settings["kinds"])
+    # A run that does not record these choices was made without them.
+    kept = {name: settings.get(name, True) for name in ("keep_spellings", "keep_adjectives")}
+    intake = Intake(documents, settings["kinds"], CorpusSettings(**kept))
     for code in intake.languages:
         if code not in known.languages:
             raise InputError(f"{stored.path} is a run in {' and '.join(known.languages)}, so it cannot take {code}.")
@@ -182,16 +220,26 @@ def tag_like(
         path = stored.path / _TAGGERS_DICTIONARY
         dictionary = (lambda: load_arrow(path).to_pandas(ignore_metadata=True)) if path.exists() else None
         chosen = choose_tagger(name, known.languages, pipelines, dictionary=dictionary, **_classes(settings["kinds"]))
+        chosen = chosen.with_styles(record["tagger"].get("styles", {}) if record["tagger"] else intake.styles())
         if record["tagger"] not in (None, chosen.description):
             log.warning("This tagger or its version is not the one in run.json, so some words may be read differently.")
-    return intake.tag(chosen, Workers(threads, scheduler), known_words=known.words)
+    tagged = intake.tag(chosen, Workers(threads, scheduler), known_words=known.words)
+    return without_stored_boilerplate(tagged, stored.path)
+
+
+def _with_groups(corpus: Corpus, *used: str | None) -> Corpus:
+    """With the sources that its columns show, and the clusters too unless the user has named them."""
+    cluster, source = discover_groups(corpus.tagged, corpus.document_is_modelled, (*used, corpus.cluster_column))
+    if cluster and corpus.cluster_column is None:
+        corpus = replace(corpus, cluster_of_document=cluster.codes, cluster_column=cluster.column)
+    return replace(corpus, source_of_document=source.codes, source_column=source.column) if source else corpus
 
 
 def _tagged_before(run: Run, fingerprint: str | None) -> TaggedCorpus | None:
     """Tagging is the slow part, and a change of dictionary or vocabulary need not repeat it."""
     if fingerprint and run.has("prepare") and run.record("prepare").get("tagging_fingerprint") == fingerprint:
         with suppress(InputError):
-            tagged = run.corpus().tagged
+            tagged = as_tagged(run.corpus().tagged, run.path)
             log.info("The texts and the tagger are as before, so the stored tags are used.")
             return tagged
     return None

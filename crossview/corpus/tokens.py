@@ -1,14 +1,19 @@
 """Batches of tokens, gathered into one table of words and one set of flat arrays."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from crossview.corpus.settings import CorpusSettings
 from crossview.dictionaries.corrections import word_class
 from crossview.reading.tokens import UNKNOWN_POS
+from crossview.tagging.adjectives import QUANTIFIERS, names_a_place_or_people
+from crossview.tagging.spelling import english_key
 
 _KEY = ["language", "word", "pos", "kind"]
 
@@ -30,10 +35,14 @@ def token_positions(starts: NDArray[np.int64], counts: NDArray[np.int64]) -> NDA
 
 
 class TokenTable:
-    """Takes the documents in any order. The result does not depend on how they were batched."""
+    """Takes the documents in any order. The result does not depend on how they were batched.
 
-    def __init__(self, kinds: Mapping[str, str]) -> None:
-        self._kinds = kinds
+    `changed` counts the tokens that were read as another word or class, or left out as quantifiers.
+    """
+
+    def __init__(self, kinds: Mapping[str, str], settings: CorpusSettings) -> None:
+        self._kinds, self._settings = kinds, settings
+        self.changed = Counter(dict.fromkeys(("place_adjective_tokens", "quantifier_tokens", "respelt_tokens"), 0))
         self._rows: dict[tuple[str, str, str, str], int] = {}
         self._parts: list[tuple[NDArray[np.int64], Tokens]] = []
 
@@ -42,7 +51,10 @@ class TokenTable:
     ) -> None:
         """`words` are (word, pos, kind). Where the kind is empty the tag decides, and other tags are left out."""
         rows = []
-        for word, pos, given_kind in words:
+        uses = np.bincount(tokens.word_of_token).tolist()
+        for (word, pos, given_kind), count in zip(words, chain(uses, repeat(0)), strict=False):
+            if pos == "ADJ" and not given_kind and self._kinds.get(pos) == "perspective":
+                pos = self._class_of_adjective(word, language, count)
             kind = given_kind or self._kinds.get(pos)
             rows.append(self._rows.setdefault((language, word, pos, kind), len(self._rows)) if kind and word else -1)
         word_of_token = np.array(rows, np.int32)[tokens.word_of_token]
@@ -52,6 +64,17 @@ class TokenTable:
         part = Tokens(word_of_token[kept], tokens.offset_of_token[kept], tokens.length_of_token[kept], counts)
         self._parts.append((documents, part))
 
+    def _class_of_adjective(self, word: str, language: str, tokens: int) -> str:
+        if self._settings.keep_adjectives:
+            return "ADJ"
+        if word in QUANTIFIERS.get(language, ()):
+            self.changed["quantifier_tokens"] += tokens
+            return "DET"
+        if names_a_place_or_people(word, language):
+            self.changed["place_adjective_tokens"] += tokens
+            return "PROPN"
+        return "ADJ"
+
     def assemble(self, document_count: int, known_words: pd.DataFrame | None = None) -> dict[str, Any]:
         """The fields of `TaggedCorpus` that describe tokens. `known_words` keep their rows, and new ones follow."""
         counts = np.zeros(document_count, np.int64)
@@ -60,6 +83,10 @@ class TokenTable:
             counts[documents] = part.tokens_in_document
             np.add.at(frequency, part.word_of_token, 1)
         seen = pd.DataFrame(list(self._rows), columns=_KEY, dtype=str).assign(tokens=frequency)
+        if not self._settings.keep_spellings:
+            usual = _usual_spellings(seen, known_words)
+            self.changed["respelt_tokens"] = int(frequency[usual != seen["word"]].sum())
+            seen["word"] = usual
         words, merged_row = _merge_words(seen)
         if known_words is not None:
             words, row = _after_known(words, known_words)
@@ -79,6 +106,16 @@ class TokenTable:
             "offset_of_token": offset,
             "length_of_token": length,
         }
+
+
+def _usual_spellings(seen: pd.DataFrame, known: pd.DataFrame | None) -> pd.Series:
+    """Each word as the corpus, or else the run that it joins, most often spells it. Ready lists stay as they are."""
+    words = seen.sort_values(["tokens", "word"], ascending=[False, True])
+    if known is not None:
+        words = pd.concat([known.set_axis(-1 - np.arange(len(known))), words])
+    english = words["word"][(words["language"] == "en") & (words["pos"] != UNKNOWN_POS)]
+    usual = english.groupby(np.array([english_key(word) for word in english.tolist()], object)).transform("first")
+    return usual.reindex(seen.index).fillna(seen["word"]).astype(str)
 
 
 def _merging_key(words: pd.DataFrame) -> pd.DataFrame:

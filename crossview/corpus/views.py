@@ -21,7 +21,10 @@ def select_documents(corpus: Corpus, documents: ArrayLike) -> Corpus:
     tokens = token_positions(tagged.document_start[chosen], counts)
     modelled = corpus.document_is_modelled[chosen]
     row_in_dropped = np.cumsum(~corpus.document_is_modelled) - 1
-    clusters = corpus.cluster_of_document
+
+    def renumbered(groups: NDArray[np.int32] | None) -> NDArray[np.int32] | None:
+        return None if groups is None else pd.factorize(groups[chosen])[0].astype(np.int32)
+
     return replace(
         corpus,
         tagged=replace(
@@ -35,7 +38,8 @@ def select_documents(corpus: Corpus, documents: ArrayLike) -> Corpus:
             length_of_token=tagged.length_of_token[tokens],
         ),
         document_is_modelled=modelled,
-        cluster_of_document=None if clusters is None else pd.factorize(clusters[chosen])[0].astype(np.int32),
+        cluster_of_document=renumbered(corpus.cluster_of_document),
+        source_of_document=renumbered(corpus.source_of_document),
         dropped=corpus.dropped.iloc[row_in_dropped[chosen[~modelled]]].reset_index(drop=True),
     )
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from crossview.corpus.prepared import Corpus
 
 _TAGGED_ARRAYS = ("community_of_document", "document_start", "word_of_token", "offset_of_token", "length_of_token")
-_CHOICE_ARRAYS = ("word_is_modelled", "document_is_modelled", "cluster_of_document")
+_CHOICE_ARRAYS = ("word_is_modelled", "document_is_modelled", "cluster_of_document", "source_of_document")
+_GROUP_COLUMNS = ("cluster_column", "source_column")
 _COLUMNS = {
     "communities": ("name", "language"),
     "documents": ("id",),
@@ -66,6 +67,7 @@ def save_corpus(folder: StrPath, corpus: Corpus) -> None:
         "words": tagged.words,
         "translations": corpus.translations,
         "dropped": corpus.dropped,
+        "groups": pd.DataFrame({name: [getattr(corpus, name) or ""] for name in _GROUP_COLUMNS}),
     }
     for name, frame in frames.items():
         save_arrow(target / f"{name}.arrow", pa.Table.from_pandas(frame, preserve_index=False, nthreads=1))
@@ -83,6 +85,8 @@ def load_corpus(folder: Path) -> Corpus:
             frames[name] = load_arrow(folder / f"{name}.arrow").to_pandas(ignore_metadata=True)
             expect(set(columns) <= set(frames[name].columns), f"it needs the columns {', '.join(columns)}")
     with refusing_damage(folder):
+        groups = folder / "groups.arrow"
+        [named] = load_arrow(groups).to_pylist() if groups.exists() else [{}]
         tagged = TaggedCorpus(
             communities=tuple(Community(**row) for row in frames["communities"].to_dict("records")),
             documents=frames["documents"],
@@ -97,6 +101,8 @@ def load_corpus(folder: Path) -> Corpus:
             translations=frames["translations"],
             cluster_of_document=arrays.get("cluster_of_document"),
             dropped=frames["dropped"],
+            source_of_document=arrays.get("source_of_document"),
+            **{name: named.get(name) or None for name in _GROUP_COLUMNS},
         )
         _check_shapes(corpus)
         _check_languages(corpus)
@@ -117,8 +123,9 @@ def _check_shapes(corpus: Corpus) -> None:
     for name, length in (("word_is_modelled", words), ("document_is_modelled", documents)):
         flags = getattr(corpus, name)
         expect(flags.dtype == np.bool_ and flags.shape == (length,), f"{name} has the wrong type or length")
-    if corpus.cluster_of_document is not None:
-        expect_indices("cluster_of_document", corpus.cluster_of_document, (documents,), 0, documents)
+    for name in ("cluster_of_document", "source_of_document"):
+        if getattr(corpus, name) is not None:
+            expect_indices(name, getattr(corpus, name), (documents,), 0, documents)
 
 
 def _check_languages(corpus: Corpus) -> None:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from crossview.reading import normalise_word
 from crossview.tagging.batch import TaggedText
 from crossview.tagging.capitals import Case, shape_of, token_cases
-from crossview.tagging.lexicon import DATA, Entry, Reading, shipped_lexicon
+from crossview.tagging.lexicon import DATA, NEARLY_ALWAYS, Entry, Reading, shipped_lexicon
 from crossview.tagging.memo import Numbering, RowCache
+from crossview.tagging.spelling import AS_WRITTEN, Style, lacks_capitals, lower_case
 from crossview.tagging.tokens import Tokeniser, run_starts, sizes
 from crossview.tagging.viterbi import MOST_READINGS, best_readings
 
@@ -27,9 +28,14 @@ class BuiltinTagger:
     """Tags one language, given its lexicon and the scores of every three `states` in a row."""
 
     def __init__(
-        self, language: str, look_up: Callable[[str], Entry], states: Sequence[str], transitions: NDArray[np.int8]
+        self,
+        language: str,
+        look_up: Callable[[str], Entry],
+        states: Sequence[str],
+        transitions: NDArray[np.int8],
+        style: Style,
     ) -> None:
-        self._language = language
+        self._language, self._style = language, style
         self._look_up = look_up
         self._states = {state: (index, state.partition(".")[0]) for index, state in enumerate(states)}
         self._transitions = transitions
@@ -37,19 +43,24 @@ class BuiltinTagger:
         self._forget()
 
     def _forget(self) -> None:
-        self._tokenise = Tokeniser(self._language)
+        self._tokenise = Tokeniser(self._language, join_lines=not self._style.ignore_capitals)
         self._shapes = np.empty(0, np.int8)
         self._words: Numbering[tuple[str, str]] = Numbering()
         self._readings = RowCache(self._weigh_readings, 3)
 
     def __call__(self, texts: Sequence[str]) -> TaggedText:
+        if self._style.ignore_capitals:
+            texts = [lower_case(text) for text in texts]
+        caseless = np.array([self._style.variants and lacks_capitals(text) for text in texts])
+        text_start = run_starts(sizes(texts) + len(_BETWEEN_TEXTS)) + len(_BETWEEN_TEXTS)
         with self._lock:
             if len(self._shapes) > _MOST_FORMS_REMEMBERED:
                 self._forget()
             tokens = self._tokenise(_BETWEEN_TEXTS.join(["", *texts, ""]))
             new_forms = self._tokenise.forms.in_order[len(self._shapes) :]
             self._shapes = np.append(self._shapes, np.fromiter(map(shape_of, new_forms), np.int8))
-            cased_form = tokens.form * len(Case) + token_cases(self._shapes[tokens.form])
+            text = np.maximum(np.searchsorted(text_start, tokens.offset, side="right") - 1, 0)
+            cased_form = tokens.form * len(Case) + token_cases(self._shapes[tokens.form], caseless[text])
             distinct, row = np.unique(cased_form, return_inverse=True)
             table, first, count = self._readings.find(distinct.tolist())
             words = self._words.in_order.copy()
@@ -60,9 +71,6 @@ class BuiltinTagger:
         back = np.empty((len(first), MOST_READINGS, MOST_READINGS), np.uint8)
         best = np.zeros((2, MOST_READINGS, MOST_READINGS), np.int64)
         best_readings(first, count, state, score, self._transitions, back, best, chosen)
-
-        text_start = run_starts(sizes(texts) + len(_BETWEEN_TEXTS)) + len(_BETWEEN_TEXTS)
-        text = np.maximum(np.searchsorted(text_start, tokens.offset, side="right") - 1, 0)
         return TaggedText(words, word[first + chosen], text, tokens.offset - text_start[text], tokens.length)
 
     def _weigh_readings(self, cased_form: int) -> list[int]:
@@ -82,22 +90,31 @@ class BuiltinTagger:
         for state, lemma in likeliest:
             if (probability := mixed[state, lemma]) > floor:
                 number, pos = self._states[state]
+                if self._style.names and pos == "ADJ" and _is_written_as_name(case, share):
+                    pos, lemma = "PROPN", lemma if self._language == "ru" else word
                 cells += [number, round(POINTS_PER_NAT * math.log(probability)), self._words[lemma, pos]]
         return cells
 
 
-def load_lexicon(language: str) -> Callable[[str], Entry]:
+def _is_written_as_name(case: int, capital_share: float) -> bool:
+    return case == Case.TITLE or (case == Case.UNINFORMATIVE and capital_share >= NEARLY_ALWAYS)
+
+
+def load_lexicon(language: str, style: Style = AS_WRITTEN) -> Callable[[str], Entry]:
     """The function that looks up a normalised English, Spanish or Russian word."""
     if language == "ru":
         from crossview.tagging.russian import RussianLexicon
 
         return RussianLexicon().look_up
-    return shipped_lexicon(language).look_up
+    lexicon = shipped_lexicon(language)
+    if style.ignore_accents:
+        return lexicon.look_up_unaccented
+    return lexicon.look_up_either_spelling if style.variants and language == "en" else lexicon.look_up
 
 
 @cache
-def load_builtin(language: str) -> BuiltinTagger:
+def load_builtin(language: str, style: Style = AS_WRITTEN) -> BuiltinTagger:
     """The tagger for English, Spanish or Russian, loaded once in each process."""
-    look_up = load_lexicon(language)
+    look_up = load_lexicon(language, style)
     with (DATA / f"{language}.npz").open("rb") as file, np.load(file) as context:
-        return BuiltinTagger(language, look_up, context["states"].tolist(), context["transitions"])
+        return BuiltinTagger(language, look_up, context["states"].tolist(), context["transitions"], style)

@@ -28,10 +28,14 @@ def shape_of(form: str) -> int:
     return _UPPER if form.isupper() and len(form) > 1 else _TITLE
 
 
-def token_cases(shape: NDArray[np.integer]) -> NDArray[np.int64]:
-    """Each token's Case. A capital says nothing at the start of a sentence, nor where most words have one."""
+def token_cases(shape: NDArray[np.integer], caseless: NDArray[np.bool_] | bool = False) -> NDArray[np.int64]:
+    """Each token's Case. A capital says nothing at the start of a sentence, nor where most words have one.
+
+    Nor does the lack of one, in the tokens that `caseless` marks as being from a text without capitals.
+    """
     stop, upper = shape == _STOP, shape == _UPPER
     capital = upper | (shape == _TITLE)
+    lower = (shape == _SHORT_LOWER) | (shape == _LONG_LOWER)
     opens = stop | (shape == _COLON)
     # A quotation starts a sentence only after a mark, since a name may be quoted too.
     initial = np.roll(opens | ((shape == _QUOTE) & np.roll(opens | (shape == _COMMA), 1)), 1)
@@ -43,5 +47,6 @@ def token_cases(shape: NDArray[np.integer]) -> NDArray[np.int64]:
     )
     headline = (capitals >= 4) & (long_lowers == 0) & (capitals > 2 * short_lowers)
     shouted = headline & (2 * uppers > capitals)
-    conditions = [~capital, shouted[sentence], upper, initial | headline[sentence]]
-    return np.select(conditions, [Case.LOWER, Case.UNINFORMATIVE, Case.UPPER, Case.UNINFORMATIVE], Case.TITLE)
+    conditions = [caseless & (capital | lower), ~capital, shouted[sentence], upper, initial | headline[sentence]]
+    cases = [Case.UNINFORMATIVE, Case.LOWER, Case.UNINFORMATIVE, Case.UPPER, Case.UNINFORMATIVE]
+    return np.select(conditions, cases, Case.TITLE)

@@ -1,8 +1,11 @@
-"""Is a source's text in the language that the user said?"""
+"""Is a source's text, and each document of it, in the language that the user said?"""
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 
+import pycld2
 import regex
 
 from crossview.errors import InputError
@@ -25,6 +28,10 @@ _SCRIPT = dict.fromkeys(_MARKERS, "Latin") | {"ru": "Cyrillic", "uk": "Cyrillic"
 _FEWEST_WORDS = 100
 _MOST_TEXTS = 400
 _SAMPLE_CHARACTERS = 100_000
+FEWEST_CHARACTERS = 100  # In less, names and slang pass for another language.
+_OWN_PERCENT, _FOREIGN_PERCENT = 20, 60
+_NOT_LANGUAGE = regex.compile(r"(?:https?:|www\.|[@#])\S*|[\p{Cc}\p{Cn}\p{Cs}]")
+_CLD2_CODES = {"he": "iw", "nb": "no", "jv": "jw"}
 
 
 def check_language(texts: Sequence[str], language: str, source: str) -> None:
@@ -50,6 +57,25 @@ def check_language(texts: Sequence[str], language: str, source: str) -> None:
         raise InputError(
             f"The text of {source} is not in {language_name(language)}: hardly any of it is in {script} letters."
         )
+
+
+def other_language(text: str, language: str) -> str | None:
+    """The name of the language that a document is plainly in, if that is not the stated one."""
+    if (code := _CLD2_CODES.get(language, language)) not in _detectable():
+        return None
+    with suppress(pycld2.error):  # Control characters, which the second look takes out.
+        if pycld2.detect(text, isPlainText=True)[2][0][1] == code:
+            return None
+    words = _NOT_LANGUAGE.sub(" ", text)
+    reliable, size, found = pycld2.detect(words, isPlainText=True, hintLanguage=code)
+    (name, _, percent, _), own = found[0], sum(percent for _, each, percent, _ in found if each == code)
+    plainly = reliable and size >= FEWEST_CHARACTERS and percent >= _FOREIGN_PERCENT and own < _OWN_PERCENT
+    return name.title() if plainly else None
+
+
+@cache
+def _detectable() -> frozenset[str]:
+    return frozenset(code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES)
 
 
 def _is_plainly(words: Counter[str], found: str, stated: str) -> bool:

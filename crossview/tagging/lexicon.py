@@ -1,14 +1,18 @@
 """What a word can be before its context is known."""
 
 import lzma
-from functools import cache
+from collections import defaultdict
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import NamedTuple
+
+from crossview.tagging.spelling import inflection_key, without_accents
 
 DATA = files("crossview.tagging") / "data"
 SHIPPED_LANGUAGES = ("en", "es")
 OWN_LANGUAGES = (*SHIPPED_LANGUAGES, "ru")
 LONGEST_SUFFIX = 6
+NEARLY_ALWAYS = 0.9  # A word that has a capital this often inside a sentence is a name.
 
 
 class Reading(NamedTuple):
@@ -36,13 +40,41 @@ class ShippedLexicon:
     """
 
     def __init__(self, language: str) -> None:
-        lines = lzma.decompress((DATA / f"{language}.tsv.xz").read_bytes()).decode("utf-8").splitlines()
-        self._lines = dict(line.split("\t", 1) for line in lines)
+        self._lines = _read_table(f"{language}.tsv.xz")
 
     def look_up(self, word: str) -> Entry:
-        line = self._lines.get(word) or self._guess(word)
-        share, lower, capital = line.split("\t")
-        return Entry(_parse(lower, word), _parse(capital, word), float(share))
+        return _entry(self._lines.get(word) or self._guess(word), word)
+
+    def look_up_either_spelling(self, word: str) -> Entry:
+        """The same readings for criticised as for criticized, each with its own lemma."""
+        lines = self._english_spellings.get(inflection_key(word))
+        return _mix([(_entry(line, word), 1 / len(lines), word) for line in lines]) if lines else self.look_up(word)
+
+    def look_up_unaccented(self, word: str) -> Entry:
+        """The readings of all the Spanish words that differ from this one only in accents, weighted by frequency."""
+        return _mix([(self.look_up(spelling), share, spelling) for spelling, share in self.accentuations(word)])
+
+    def accentuations(self, word: str) -> list[tuple[str, float]]:
+        """The ways to accent a Spanish word, with their shares, commonest first."""
+        plain = without_accents(word)
+        cells = self._accents.get(plain, f"{plain} 100").split()
+        return [(spelling, int(percent) / 100) for spelling, percent in zip(cells[::2], cells[1::2], strict=True)]
+
+    def capital_share(self, word: str) -> float:
+        """How often a listed word has a capital inside a sentence; 0 for other words."""
+        return float(self._lines.get(word, "0").partition("\t")[0])
+
+    @cached_property
+    def _accents(self) -> dict[str, str]:
+        return _read_table("es.accents.xz")
+
+    @cached_property
+    def _english_spellings(self) -> dict[str, list[str]]:
+        spellings = defaultdict(list)
+        for word, line in self._lines.items():
+            if ("is" in word or "ys" in word or "our" in word) and (key := inflection_key(word)) != word:
+                spellings[key] += [line, *([self._lines[key]] if key in self._lines else [])]
+        return spellings
 
     def lemmas(self, word: str, pos: str) -> list[str]:
         """A listed word's lemmas as a `pos`, likeliest first."""
@@ -61,6 +93,30 @@ class ShippedLexicon:
 @cache
 def shipped_lexicon(language: str) -> ShippedLexicon:
     return ShippedLexicon(language)
+
+
+def _read_table(name: str) -> dict[str, str]:
+    lines = lzma.decompress((DATA / name).read_bytes()).decode("utf-8").splitlines()
+    return dict(line.split("\t", 1) for line in lines)
+
+
+def _entry(line: str, word: str) -> Entry:
+    share, lower, capital = line.split("\t")
+    return Entry(_parse(lower, word), _parse(capital, word), float(share))
+
+
+def _mix(entries: list[tuple[Entry, float, str]]) -> Entry:
+    """One entry from several, each with its weight and its spelling as a name."""
+    share = sum(entry.capital_share * weight for entry, weight, _ in entries)
+    lower: list[Reading] = []
+    capital: list[Reading] = []
+    for entry, weight, name in entries:
+        for mixed, readings, part in (
+            (lower, entry.lower, (1 - entry.capital_share) / (1 - share)),
+            (capital, entry.capital or [Reading("PROPN", 1.0, name)], entry.capital_share / share),
+        ):
+            mixed += [Reading(state, probability * weight * part, lemma) for state, probability, lemma in readings]
+    return Entry(lower, capital, share)
 
 
 def _parse(listed: str, word: str) -> list[Reading]:

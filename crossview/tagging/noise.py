@@ -8,7 +8,7 @@ from crossview.tagging.markup import Rewritten, rewrite
 # Repeats are bounded so that a long run without spaces still takes linear time.
 LINK = r"(?i:https?:/|www\.)\S*|(?:[\w-]{1,40}\.){1,4}(?:(?:com|org|net|gov|edu)\b(?:/\S*)?|[a-z]{2}/\S+)"
 STAMP = r"\p{L}{1,40}:\d\d?/\d\d?/\d{2,4}|\d\d?:\d\dh(?!\p{Ll})"  # Actualizado:27/03/2015 10:34hEl
-IGNORED = rf"{LINK}|{STAMP}|</?[a-z]{{1,6}}/?>|\bRT\b"
+IGNORED = rf"{LINK}|{STAMP}|</?[a-z]{{1,6}}/?>|\b(?:RT|rt)\b"
 
 CONTRACTION = r"(?i:s|t|d|m|re|ve|ll)\b"
 HANDLE = r"[\w.+-]{0,40}@\w+(?:\.\w+){0,4}"

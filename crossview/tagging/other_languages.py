@@ -12,6 +12,7 @@ from crossview.reading import normalise_word
 from crossview.tagging.auxiliaries import AUXILIARIES
 from crossview.tagging.builtin import BuiltinTagger, load_lexicon
 from crossview.tagging.lexicon import OWN_LANGUAGES, Entry, Reading
+from crossview.tagging.spelling import Style
 
 _STATES = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "AUX", "X")
 _CAPITALISED_NOUNS = ("de", "lb")
@@ -43,11 +44,11 @@ def pack_parts_of_speech(pairs: pd.DataFrame, languages: Sequence[str], language
 
 
 @lru_cache(maxsize=2)
-def load_other_language(language: str, packed_parts_of_speech: str) -> BuiltinTagger:
+def load_other_language(language: str, packed_parts_of_speech: str, style: Style) -> BuiltinTagger:
     """A tagger that sees a word's spelling and capitals, but not its neighbours."""
     tags = dict(line.rsplit("\t", 1) for line in packed_parts_of_speech.split("\n"))
     no_context = np.zeros((len(_STATES),) * 3, np.int8)
-    return BuiltinTagger(language, partial(_look_up, language, tags), _STATES, no_context)
+    return BuiltinTagger(language, partial(_look_up, language, tags), _STATES, no_context, style)
 
 
 def _look_up(language: str, tags: Mapping[str, str], word: str) -> Entry:

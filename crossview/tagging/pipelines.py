@@ -1,6 +1,7 @@
 """Tagging with an installed spaCy pipeline."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import entry_points
@@ -13,8 +14,11 @@ import numpy as np
 from crossview.errors import InputError
 from crossview.reading import normalise_word
 from crossview.tagging.batch import TaggedText
+from crossview.tagging.capitals import Case, shape_of, token_cases
 from crossview.tagging.lexicon import SHIPPED_LANGUAGES, shipped_lexicon
 from crossview.tagging.noise import clean_text
+from crossview.tagging.spelling import Style, lacks_capitals, lower_case
+from crossview.tagging.tokens import STOP
 
 _SIZES_BY_PREFERENCE = ("lg", "md", "sm")
 _UNUSED_COMPONENTS = ["ner", "entity_ruler", "entity_linker", "senter", "textcat", "textcat_multilabel", "spancat"]
@@ -48,19 +52,46 @@ def describe_pipeline(pipeline: str, language: str) -> dict[str, str]:
     }
 
 
-def tag_with_pipeline(pipeline: str, texts: Sequence[str]) -> TaggedText:
+def tag_with_pipeline(pipeline: str, style: Style, texts: Sequence[str]) -> TaggedText:
     """Tag cleaned copies of the texts, and give each token's place in the original."""
     nlp = _load(pipeline)
     cleaned = [clean_text(text) for text in texts]
     keys, places = [], []
-    for number, (doc, clean) in enumerate(zip(nlp.pipe(each.text for each in cleaned), cleaned, strict=True)):
+    docs = nlp.pipe(_respell(each.text, nlp.lang, style) for each in cleaned)
+    for number, (doc, clean) in enumerate(zip(docs, cleaned, strict=True)):
         table = doc.to_array(["LEMMA", "ORTH", "POS", "IDX", "LENGTH"]).reshape(-1, 5)
+        if style.names and len(doc):
+            shapes = [shape_of(STOP if token.text in "!?¿¡" else token.text) for token in doc]
+            titled = token_cases(np.array([shape_of(STOP), *shapes]))[1:] == Case.TITLE
+            table[titled & (table[:, 2] == nlp.vocab.strings["ADJ"]), 2] = nlp.vocab.strings["PROPN"]
         keys.append(table[:, :3])
         places.append([np.full(len(doc), number), *clean.places(*table[:, 3:].astype(np.int64).T)])
     distinct, word = np.unique(np.concatenate(keys), axis=0, return_inverse=True)
     strings = nlp.vocab.strings
     words = [_word(strings[lemma], strings[form], strings[pos], nlp.lang) for lemma, form, pos in distinct.tolist()]
     return TaggedText(words, word.ravel(), *np.concatenate(places, axis=1))
+
+
+def _respell(text: str, language: str, style: Style) -> str:
+    """Put the usual capitals and accents, which pipelines lean on, in place of those that `style` distrusts."""
+    recase = style.ignore_capitals or (style.variants and lacks_capitals(text))
+    text = lower_case(text) if recase else text
+    if language not in SHIPPED_LANGUAGES or not (recase or style.ignore_accents):
+        return text
+    lexicon = shipped_lexicon(language)
+
+    def usual(match: re.Match[str]) -> str:
+        written = match[0]
+        word = lexicon.accentuations(lower_case(written))[0][0] if style.ignore_accents else written
+        if recase:
+            opens = match.start() == 0 or text.endswith((". ", "! ", "? "), 0, match.start())
+            capital = opens or lexicon.look_up(word).capital_share > 0.5
+            word = word.capitalize() if capital else word
+        elif not written.islower():
+            word = word.upper() if written.isupper() else word.capitalize()
+        return word if len(word) == len(written) else written
+
+    return re.sub(r"(?<![\w'’])[^\W\d_]+", usual, text)
 
 
 def _word(lemma: str, form: str, pos: str, language: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +13,7 @@ from crossview.progress import log
 from crossview.reading.languages import has_word_list
 from crossview.tagging.batch import Engine, TaggedBatch, tag_in_pieces
 from crossview.tagging.lexicon import DATA, OWN_LANGUAGES
+from crossview.tagging.spelling import Style
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +42,10 @@ class Tagger:
     description: dict[str, Any]
     pipelines: dict[str, str] = field(default_factory=dict)
     parts_of_speech: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def with_styles(self, styles: Mapping[str, Mapping[str, bool]]) -> "Tagger":
+        """The same tagger, reading each language in a style, given by the fields of `Style`."""
+        return replace(self, description={**self.description, "styles": styles}) if styles else self
 
 
 def word_kinds(topic_pos: Iterable[str] | None = None, perspective_pos: Iterable[str] | None = None) -> dict[str, str]:
@@ -106,17 +111,18 @@ def tag_batch(tagger: Tagger, language: str, texts: Sequence[str]) -> TaggedBatc
 def _engine(tagger: Tagger, language: str) -> Engine:
     if language not in tagger.description["languages"]:
         raise InputError(f"This tagger was chosen for {', '.join(tagger.description['languages'])}, not {language}.")
+    style = Style(**tagger.description.get("styles", {}).get(language, {}))
     if tagger.name == "spacy":
         from crossview.tagging.pipelines import tag_with_pipeline
 
-        return partial(tag_with_pipeline, tagger.pipelines[language])
+        return partial(tag_with_pipeline, tagger.pipelines[language], style)
     if language not in tagger.parts_of_speech:
         from crossview.tagging.builtin import load_builtin
 
-        return load_builtin(language)
+        return load_builtin(language, style)
     from crossview.tagging.other_languages import load_other_language
 
-    return load_other_language(language, tagger.parts_of_speech[language])
+    return load_other_language(language, tagger.parts_of_speech[language], style)
 
 
 def _choose_pipelines(name: str, languages: Sequence[str], given: Mapping[str, str | Path]) -> dict[str, str]:

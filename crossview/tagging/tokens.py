@@ -28,7 +28,7 @@ _MARKS = {
 _LETTERS = rf"\p{{L}}(?:(?!{SEAM})[\p{{L}}\p{{Mn}}\p{{Mc}}\d\u200c\u200d{INVISIBLE}--[\ufe0f\u20e3]])*"
 _APOSTROPHE = r"['’`´?\ufffd]"
 _TITLES = "Mr|Mrs|Ms|Dr|Dra|Sr|Sra|St|Prof|Gen|Gov|Sen|Rep|Lt|Col|Sgt|Rev|Mt|vs"
-_ABBREVIATION = rf"(?:\p{{Lu}}{{1,2}}\.){{2,9}}|(?:\p{{Ll}}\.){{2,9}}|(?:{_TITLES}|(?!I)\p{{Lu}})\.(?!\.)"
+_ABBREVIATION = rf"(?:\p{{Lu}}{{1,2}}\.){{2,9}}|(?:\p{{Ll}}\.){{2,9}}|(?:(?i:{_TITLES})|(?!I)\p{{Lu}})\.(?!\.)"
 _IRISH_NAME = rf"O['’]\p{{Lu}}{_LETTERS}"
 _ENGLISH_PREFIX = "(?i:e|co|re|de|un|ex|non|pre|pro|anti|neo|sub|mid|semi|multi|inter|al)"
 _WORD = {
@@ -56,9 +56,9 @@ class Tokens(NamedTuple):
 class Tokeniser:
     """Splits text into words and marks. The pattern runs once for each distinct chunk between spaces."""
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, join_lines: bool = True) -> None:
         self.forms: Numbering[str] = Numbering()
-        self._pattern = _pattern(language)
+        self._pattern = _pattern(language, join_lines)
         self._chunks = RowCache(self._split_chunk, 3)
 
     def __call__(self, text: str) -> Tokens:
@@ -98,14 +98,15 @@ def run_starts(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
 
 
 def _is_plain(chunk: str) -> bool:
-    return chunk.isalpha() and (chunk.islower() or chunk.istitle())
+    return chunk.isalpha() and (chunk.islower() or chunk.istitle()) and chunk != "rt"
 
 
 @cache
-def _pattern(language: str) -> regex.Pattern[str]:
+def _pattern(language: str, join_lines: bool) -> regex.Pattern[str]:
     # A line break before a lower-case letter is only a wrapped line. Emoji end a sentence, as they often do.
+    wrapped = r"|\n(?=\p{Ll})" if join_lines else ""
     return regex.compile(
-        rf"{IGNORED}|\n(?=\p{{Ll}})|(?P<name>{PLACEHOLDER})"
+        rf"{IGNORED}{wrapped}|(?P<name>{PLACEHOLDER})"
         rf"|(?P<word>{_ABBREVIATION}|{_IRISH_NAME}|{_WORD.get(language, _LETTERS)})"
         r"|(?P<number>\d+(?:[.,:/]\d+)*(?:-\p{Cyrillic}{1,2}\b|\p{Ll}{0,3}\b)?)"
         rf"|(?P<mark>[{regex.escape(''.join(_MARKS))}\p{{Emoji_Presentation}}])",
