@@ -88,7 +88,8 @@ def find_associations(
         attributes: The numeric columns.
         output: A folder for the tables and the page.
         group_by: Rows with the same value in this column are one author.
-        cluster: Authors with the same value in this column are not independent.
+        cluster: Authors with the same value in this column are not independent. By default such a column is
+            looked for; with `none` it is not.
         coordinates: The latitude and longitude columns, if they are not called lat and lon or the like.
         settings: The fields of `AssociationSettings`.
     """

@@ -1,5 +1,7 @@
 """A user's rows to one row for each author: term counts, attributes, place and cluster."""
 
+import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from scipy import sparse
 
 from crossview.associations.settings import MIN_AUTHORS, MIN_CLUSTERS, split_names
 from crossview.associations.terms import count_terms
+from crossview.corpus.clusters import group_by_value, resemblance
 from crossview.errors import InputError
 from crossview.progress import log
 from crossview.reading import Source, parse_sources, read_documents
@@ -21,6 +24,11 @@ from crossview.reading.tables import number_style, to_numbers
 
 MAX_ATTRIBUTES = 40
 LARGEST_VALUE = 1e30  # statistics packages write larger ones for "missing"
+_VARIANCE_WITHIN_AN_AUTHOR = 0.1
+_FEWEST_REPEATED_AUTHORS = 10  # two for each fold
+_AUTHOR_COLUMN = re.compile(
+    r"(?i)user|usuario|author|autor|автор|account|speaker|writer|name|handle|participant|respondent|id$"
+)
 _COORDINATE_NAMES = (("lat", "latitude"), ("lon", "lng", "long", "longitude"))
 
 
@@ -59,8 +67,10 @@ def read_authors(
     axes = _COORDINATE_NAMES if coordinates is None else _coordinate_names(coordinates)
     # Terms are counted as written, so the language is left undetermined.
     [source] = parse_sources({"authors:und": data})
+    discover = cluster is None
+    cluster = None if cluster and cluster.lower() == "none" else cluster
     required = [*names, *filter(None, (group_by, cluster)), *(axis[0] for axis in axes if coordinates is not None)]
-    terms, counts, rows = _read_rows(source, required, [name for axis in axes for name in axis], text_column)
+    terms, counts, rows, others = _read_rows(source, required, [name for axis in axes for name in axis], text_column)
 
     notes: list[str] = []
     author = _number_labels(rows[group_by], "is an author", notes) if group_by else np.arange(len(rows))
@@ -70,8 +80,12 @@ def read_authors(
     values = values[kept].reset_index(drop=True)
     if cluster:
         clusters = _named_clusters(rows[cluster], author, kept, notes)
+    elif discover:
+        labels = others.groupby(author).first()[kept]
+        found = _repeated_authors(labels, values, counts[kept], notes)
+        clusters = _clusters_of_equal_attributes(values, notes) if found is None else found
     else:
-        clusters = _clusters_of_equal_attributes(values, notes)
+        clusters = np.arange(len(values))
     places = _places(rows, axes, author, kept, notes)
     for note in notes:
         log.warning(note)
@@ -105,9 +119,10 @@ def _coordinate_names(coordinates: str | Sequence[str]) -> tuple[tuple[str, ...]
 
 def _read_rows(
     source: Source, required: list[str], optional: list[str], text_column: str
-) -> tuple[np.ndarray, sparse.csr_array, pd.DataFrame]:
-    """Stream the texts into counts, keeping only the named columns' cells."""
+) -> tuple[np.ndarray, sparse.csr_array, pd.DataFrame, pd.DataFrame]:
+    """Stream the texts into counts. The named columns keep their cells, and the others only a hash of each."""
     cells: defaultdict[str, list[Any]] = defaultdict(list)
+    hashes: dict[str, array[float]] = {}
     fields_seen: dict[str, None] = {}
     first_rows: list[dict[str, Any]] = []
 
@@ -117,12 +132,16 @@ def _read_rows(
         return {name: match_column(fields, name) for name in (*required, *optional)}
 
     def texts() -> Iterator[str]:
-        for document in read_documents([source], text_column=text_column, unique_ids=False):
+        for row, document in enumerate(read_documents([source], text_column=text_column, unique_ids=False)):
             record = {"id": document.id, **document.columns}
             if len(first_rows) < ROWS_THAT_SHOW_NUMBERS:
                 first_rows.append(document.columns)
             for name, field in layout(tuple(record)).items():
                 cells[name].append(record[field] if field else None)
+            for field in record.keys() - layout(tuple(record)).values():
+                if label := to_label(record[field]):
+                    column = hashes.setdefault(field, array("d"))
+                    column.extend([np.nan] * (row - len(column)) + [hash(label) >> 11])
             yield document.text
 
     terms, counts = count_terms(texts())
@@ -133,7 +152,8 @@ def _read_rows(
     rows = pd.DataFrame({name: column for name, column in cells.items() if column_key(name) in present}, dtype=object)
     file = source.path if source.path and source.path.is_file() else None
     rows.attrs = number_style(pd.DataFrame(first_rows, dtype=object), file, [text_column, *required])
-    return terms, counts, rows
+    others = {field: pd.Series(np.asarray(hashes[field])) for field in fields_seen if field in hashes}
+    return terms, counts, rows, pd.DataFrame(others, index=rows.index)
 
 
 def _number_labels(column: pd.Series, blank_means: str, notes: list[str]) -> np.ndarray:
@@ -190,6 +210,40 @@ def _named_clusters(column: pd.Series, author: np.ndarray, kept: np.ndarray, not
         f"Authors with the same {column.name} stay together in folds and tests ({clusters.max() + 1:,} clusters)."
     )
     return clusters
+
+
+def _repeated_authors(
+    labels: pd.DataFrame, values: pd.DataFrame, counts: sparse.csr_array, notes: list[str]
+) -> np.ndarray | None:
+    """The clusters of a column whose rows share their attributes and resemble each other, as one user's posts do."""
+    best, strongest = None, 0.0
+    for name in labels:
+        grouping = group_by_value(labels[name])
+        groups = grouping.codes.max() + 1
+        if not 1 < groups < len(values):
+            continue
+        # The share of each attribute's variance that lies within groups is 1 by chance, and 0 for an author's own.
+        within = (values - values.groupby(grouping.codes).transform("mean")).pow(2).sum() / (len(values) - groups)
+        if (within / values.var()).min() > _VARIANCE_WITHIN_AN_AUTHOR:
+            continue
+        # A few bands of an attribute, such as age groups, differ in words through the very association that is sought.
+        is_band = groups < MIN_CLUSTERS and not _AUTHOR_COLUMN.search(name)
+        measured = resemblance(lambda rows: (counts[rows], None), grouping.codes, np.zeros(len(values), int))
+        if measured.beyond_chance and not is_band and (best is None or measured.correlation > strongest):
+            best, strongest = grouping, measured.correlation
+    if best is None:
+        return None
+    groups = best.codes.max() + 1
+    if groups < _FEWEST_REPEATED_AUTHORS:
+        raise InputError(
+            f"All rows come from {groups} values of {best.column!r}, too few authors to test. "
+            "If the rows are independent, add --cluster none."
+        )
+    notes.append(
+        f"Rows with the same {best.column} resemble each other, so they stay together in folds and tests "
+        f"({groups:,} clusters{', too few to show much' * int(groups < MIN_CLUSTERS)}); --cluster none turns this off."
+    )
+    return best.codes
 
 
 def _clusters_of_equal_attributes(values: pd.DataFrame, notes: list[str]) -> np.ndarray:

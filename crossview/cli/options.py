@@ -1,11 +1,15 @@
 """Options that several commands take, each declared once."""
 
+from collections import Counter
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
+from typer.core import TyperGroup
+
+from crossview.errors import InputError
 
 Command = Callable[..., None]
 
@@ -28,6 +32,24 @@ Preset = Annotated[str | None, Option(metavar="NAME", help="paper sets all of th
 TextColumn = Annotated[str | None, Option(metavar="COLUMN", help="Where the text is. [default: text]")]
 Sampler = Annotated[str | None, Option(metavar="NAME", help="exact or paper. [default: exact]")]
 _VocabularySize = Annotated[int | None, Option(metavar="N", help="At most this many in each language. [default: 5000]")]
+
+
+class OptionsOnce(TyperGroup):
+    """Refuses a single-valued option that is given twice, of which only the last would count."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        resolved = super().resolve_command(ctx, args)
+        command: Any = resolved[1]
+        rest = list(resolved[2])
+        while isinstance(command, TyperGroup) and rest:
+            command = command.get_command(ctx, rest.pop(0))
+        if command is not None:
+            # Other mistakes are left to the command itself, which shows its own usage.
+            lenient = command.context_class(command, parent=ctx, resilient_parsing=True)
+            for option, times in Counter(command.make_parser(lenient).parse_args(rest)[2]).items():
+                if times > 1 and not option.multiple and not option.is_flag:
+                    raise InputError(f"{max(option.opts, key=len)} takes one value, and was given {times} times.")
+        return resolved
 
 
 def with_options(*groups: Command) -> Callable[[Command], Command]:

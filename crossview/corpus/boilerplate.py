@@ -10,14 +10,16 @@ from crossview.corpus.tagged import TaggedCorpus
 _MANY_DOCUMENTS = 5
 # People say the same short sentence by chance, but not this many words in a row, at a paragraph's edge or anywhere.
 _WORDS_AT_AN_EDGE, _WORDS_ANYWHERE = 7, 15
+# A frame may outweigh a short post, if the post has a sentence's worth of its own and the frame is no story.
+_OWN_WORDS, _LONGEST_FRAME = 5, 60
 _LONGEST_SHOWN = 500
 
 
 def find_boilerplate(sentences: Sentences, counted: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The keys of the sentences that are a frame in many of the `counted` documents, and in most of their uses.
 
-    A frame is a run of repeated sentences beside a longer text of the document's own. It is long, or it is a label
-    that has no full stop and begins or ends the document. A document that is mostly repeated is a copy instead.
+    A frame is a run of repeated sentences beside a text of the document's own. It is long, or it is a label
+    that has no full stop and begins or ends the document. A document with little else is a copy instead.
     """
     document, words = sentences.document, sentences.words
     kind, keys = pd.factorize(sentences.key)
@@ -34,7 +36,8 @@ def find_boilerplate(sentences: Sentences, counted: NDArray[np.bool_]) -> NDArra
     is_frame = (run_words >= np.where(at_line_edge, _WORDS_AT_AN_EDGE, _WORDS_ANYWHERE)) | (
         at_document_edge & ~sentences.stopped[last]
     )
-    has_own_text = np.bincount(document, np.where(repeated, -words, words)) > 0
+    own, frame = np.bincount(document, words * ~repeated), np.bincount(document, words * repeated)
+    has_own_text = (own > frame) | ((own >= _OWN_WORDS) & (frame <= _LONGEST_FRAME))
     framing = repeated & np.repeat(is_frame, last + 1 - first) & has_own_text[document]
     mostly = 2 * np.bincount(kind[framing], minlength=len(keys)) > np.bincount(kind[used], minlength=len(keys))
     return keys[mostly & (_documents_with(kind, document, framing, len(keys)) >= _MANY_DOCUMENTS)]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crossview.corpus.boilerplate import find_boilerplate, list_boilerplate
 from crossview.corpus.copies import find_copies
-from crossview.corpus.sentences import find_sentences
+from crossview.corpus.sentences import SHORTEST_ENDING, find_sentences
 from crossview.corpus.settings import CorpusSettings
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.storage import load_arrays, save_arrays
@@ -43,6 +43,9 @@ def clean(tagged: TaggedCorpus, counted: NDArray[np.bool_], settings: CorpusSett
     """Only the `counted` documents are compared. Boilerplate goes first, so that a footer makes no text a copy."""
     sentences = find_sentences(tagged)
     keys = np.empty(0, np.int64) if settings.keep_boilerplate else find_boilerplate(sentences, counted)
+    if (sentences.words[np.isin(sentences.key, keys)] >= SHORTEST_ENDING).any():
+        del sentences
+        sentences = find_sentences(tagged, keys)
     is_boilerplate = np.isin(sentences.key, keys) & counted[sentences.document]
     original, quoted = np.arange(len(counted)), np.zeros(len(tagged.word_of_token), np.bool_)
     if not settings.keep_near_copies and counted[sentences.document].any():
@@ -65,8 +68,9 @@ def without_stored_boilerplate(tagged: TaggedCorpus, run: Path) -> TaggedCorpus:
     """New documents without the sentences that a run left out."""
     if not (run / REMOVED).exists():
         return tagged
-    sentences = find_sentences(tagged)
-    marked = np.isin(sentences.key, load_arrays(run / REMOVED)["boilerplate"])
+    keys = load_arrays(run / REMOVED)["boilerplate"]
+    sentences = find_sentences(tagged, keys)
+    marked = np.isin(sentences.key, keys)
     return _without(tagged, np.flatnonzero(sentences.tokens(marked)))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.tagging.spelling import lower_case, without_accents
@@ -16,6 +16,7 @@ _OTHER, _SPACE, _LINE_BREAK, _STOP, _DASH, _CLOSER, _HANDLE = range(7)
 _MARKS = {_LINE_BREAK: "\n", _STOP: ".!?…。", _DASH: "-–—|•", _CLOSER: "\"'’”»)]", _HANDLE: "@/"}
 _MULTIPLIER = 0x100000001B3
 _RETWEET = ord("r") * _MULTIPLIER + ord("t")
+SHORTEST_ENDING = 5  # Fewer words end other sentences by chance.
 _FIELDS = [("first", "i8"), ("key", "i8"), ("offset", "i4"), ("words", "i4"), ("opens_line", "?"), ("stopped", "?")]
 
 
@@ -44,15 +45,18 @@ class Sentences(NamedTuple):
         return np.repeat(marked, np.diff(self.token_start))
 
 
-def find_sentences(tagged: TaggedCorpus) -> Sentences:
-    parts, first = [], 0
+def find_sentences(tagged: TaggedCorpus, known: ArrayLike = ()) -> Sentences:
+    """Sentences with the `known` keys are found even where no full stop parts them from the text before."""
+    parts, first, endings = [], 0, np.sort(np.asarray(known, np.int64))
     for chunk in tagged.texts.chunks:
         _, bounds, data = chunk.cast(pa.large_string()).buffers()
         text_start = np.frombuffer(bounds, np.int64, len(chunk) + 1, 8 * chunk.offset).copy()
         token_start = tagged.document_start[first : first + len(chunk) + 1]
         found = np.empty(token_start[-1] - token_start[0], _FIELDS)
         text = np.frombuffer(data or b"", np.uint8).copy()
-        parts.append(found[: _scan(text, text_start, token_start, tagged.offset_of_token, _classes(), found)].copy())
+        scratch = np.empty((2, np.diff(text_start).max(initial=0) // 2 + 2), np.int64)
+        count = _scan(text, text_start, token_start, tagged.offset_of_token, _classes(), endings, scratch, found)
+        parts.append(found[:count].copy())
         first += len(chunk)
     token_start, *fields = (np.concatenate([part[name] for part in parts]) for name, _ in _FIELDS)
     document = (np.searchsorted(tagged.document_start, token_start, side="right") - 1).astype(np.int32)
@@ -76,13 +80,15 @@ def _scan(
     token_start: NDArray[np.int64],
     offset_of_token: NDArray[np.int32],
     classes: NDArray[np.int32],
+    endings: NDArray[np.int64],
+    scratch: NDArray[np.int64],
     found: NDArray[np.void],
 ) -> int:
     """Fill `found` with the sentences of some UTF-8 texts, and return their number."""
-    count = 0
+    count, hash_of_word, offset_of_word = 0, scratch[0], scratch[1]
     for document in range(len(text_start) - 1):
         at, end, token = text_start[document], text_start[document + 1], token_start[document]
-        character = began = key = words = word = 0
+        character = began = word_began = words = word = 0
         last, ignored, opens_line = _SPACE, False, True
         while at <= end:
             kind, size = _LINE_BREAK, 1
@@ -99,20 +105,48 @@ def _scan(
             ignored |= kind == _HANDLE
             if kind in (_SPACE, _LINE_BREAK):
                 if word != 0 and word != _RETWEET and not ignored:
-                    key, words = (key ^ key >> 29) * _MULTIPLIER + word, words + 1
+                    hash_of_word[words], offset_of_word[words] = word, word_began
+                    words += 1
                 if kind == _LINE_BREAK or last == _STOP or (last == _DASH and word == 0):
-                    first = token
-                    while token < token_start[document + 1] and (at == end or offset_of_token[token] < character):
-                        token += 1
-                    if token > first:
-                        row = found[count]
-                        row["first"], row["key"], row["offset"], row["words"] = first, key, began, words
-                        row["opens_line"], row["stopped"] = opens_line, last == _STOP
-                        count, opens_line = count + 1, False
+                    cut = _known_ending(hash_of_word[:words], endings)
+                    for low, high in ((0, cut), (cut, words)):
+                        first, is_last = token, high == words
+                        until = character if is_last else offset_of_word[high] if high else 0
+                        while token < token_start[document + 1] and offset_of_token[token] < until:
+                            token += 1
+                        token = token_start[document + 1] if is_last and at == end else token
+                        if token > first:
+                            row = found[count]
+                            row["first"], row["key"], row["words"] = first, _key(hash_of_word[low:high], 0), high - low
+                            row["offset"] = offset_of_word[low] if low else began
+                            row["opens_line"], row["stopped"] = opens_line, is_last and last == _STOP
+                            count, opens_line = count + 1, False
                     opens_line |= kind == _LINE_BREAK
-                    began, key, words = character + 1, 0, 0
-                word, ignored = 0, False
+                    began, words = character + 1, 0
+                word, word_began, ignored = 0, character + 1, False
             if kind != _CLOSER:
                 last = kind
             at, character = at + size, character + 1
     return count
+
+
+@numba.njit(cache=True, nogil=True)
+def _key(hash_of_word: NDArray[np.int64], key: int) -> int:
+    """Folded from the last word back, so that a sentence's endings have their keys on the way."""
+    for place in range(len(hash_of_word) - 1, -1, -1):
+        key = (key ^ key >> 29) * _MULTIPLIER + hash_of_word[place]
+    return key
+
+
+@numba.njit(cache=True, nogil=True)
+def _known_ending(hash_of_word: NDArray[np.int64], endings: NDArray[np.int64]) -> int:
+    """The word that begins the sentence's longest known ending, or 0."""
+    key = cut = 0
+    for place in range(len(hash_of_word) - 1 if len(endings) else -1, -1, -1):
+        key = _key(hash_of_word[place : place + 1], key)
+        if (
+            len(hash_of_word) - place >= SHORTEST_ENDING
+            and endings[np.searchsorted(endings, key) % len(endings)] == key
+        ):
+            cut = place
+    return cut

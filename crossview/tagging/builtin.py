@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossview.reading import normalise_word
+from crossview.tagging.adjectives import name_pairs
 from crossview.tagging.batch import TaggedText
 from crossview.tagging.capitals import Case, shape_of, token_cases
 from crossview.tagging.lexicon import DATA, NEARLY_ALWAYS, Entry, Reading, shipped_lexicon
 from crossview.tagging.memo import Numbering, RowCache
-from crossview.tagging.spelling import AS_WRITTEN, Style, lacks_capitals, lower_case
+from crossview.tagging.spelling import AS_WRITTEN, Style, lower_case
 from crossview.tagging.tokens import Tokeniser, run_starts, sizes
 from crossview.tagging.viterbi import MOST_READINGS, best_readings
 
@@ -45,13 +46,14 @@ class BuiltinTagger:
     def _forget(self) -> None:
         self._tokenise = Tokeniser(self._language, join_lines=not self._style.ignore_capitals)
         self._shapes = np.empty(0, np.int8)
+        forms, pairs = self._tokenise.forms, sorted(name_pairs(self._language)) if self._style.names else []
+        self._name_pairs = np.array([forms[first] << 32 | forms[second] for first, second in pairs], np.int64)
         self._words: Numbering[tuple[str, str]] = Numbering()
         self._readings = RowCache(self._weigh_readings, 3)
 
     def __call__(self, texts: Sequence[str]) -> TaggedText:
-        if self._style.ignore_capitals:
-            texts = [lower_case(text) for text in texts]
-        caseless = np.array([self._style.variants and lacks_capitals(text) for text in texts])
+        caseless = np.array([self._style.distrusts_capitals(text) for text in texts])
+        texts = [lower_case(text) if lower else text for text, lower in zip(texts, caseless, strict=True)]
         text_start = run_starts(sizes(texts) + len(_BETWEEN_TEXTS)) + len(_BETWEEN_TEXTS)
         with self._lock:
             if len(self._shapes) > _MOST_FORMS_REMEMBERED:
@@ -60,7 +62,11 @@ class BuiltinTagger:
             new_forms = self._tokenise.forms.in_order[len(self._shapes) :]
             self._shapes = np.append(self._shapes, np.fromiter(map(shape_of, new_forms), np.int8))
             text = np.maximum(np.searchsorted(text_start, tokens.offset, side="right") - 1, 0)
-            cased_form = tokens.form * len(Case) + token_cases(self._shapes[tokens.form], caseless[text])
+            case = token_cases(self._shapes[tokens.form], caseless[text])
+            lower = np.flatnonzero(caseless[text[:-1]])
+            named = lower[np.isin(tokens.form[lower].astype(np.int64) << 32 | tokens.form[lower + 1], self._name_pairs)]
+            case[named] = case[named + 1] = Case.TITLE
+            cased_form = tokens.form * len(Case) + case
             distinct, row = np.unique(cased_form, return_inverse=True)
             table, first, count = self._readings.find(distinct.tolist())
             words = self._words.in_order.copy()

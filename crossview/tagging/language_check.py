@@ -11,6 +11,7 @@ import regex
 from crossview.errors import InputError
 from crossview.reading import normalise_word
 from crossview.reading.languages import has_word_list, language_name
+from crossview.tagging.lexicon import SHIPPED_LANGUAGES, shipped_lexicon
 
 _COMMONEST_WORDS = {
     "en": "the of and to in is that for it with was on you this are be have at not i my we a as do me no so",
@@ -28,8 +29,8 @@ _SCRIPT = dict.fromkeys(_MARKERS, "Latin") | {"ru": "Cyrillic", "uk": "Cyrillic"
 _FEWEST_WORDS = 100
 _MOST_TEXTS = 400
 _SAMPLE_CHARACTERS = 100_000
-FEWEST_CHARACTERS = 100  # In less, names and slang pass for another language.
-_OWN_PERCENT, _FOREIGN_PERCENT = 20, 60
+FEWEST_CHARACTERS = 80  # In less, names and slang pass for another language.
+_OWN_PERCENT, _FOREIGN_PERCENT, _MOST_KNOWN = 20, 60, 0.6
 _NOT_LANGUAGE = regex.compile(r"(?:https?:|www\.|[@#])\S*|[\p{Cc}\p{Cn}\p{Cs}]")
 _CLD2_CODES = {"he": "iw", "nb": "no", "jv": "jw"}
 
@@ -68,9 +69,26 @@ def other_language(text: str, language: str) -> str | None:
             return None
     words = _NOT_LANGUAGE.sub(" ", text)
     reliable, size, found = pycld2.detect(words, isPlainText=True, hintLanguage=code)
-    (name, _, percent, _), own = found[0], sum(percent for _, each, percent, _ in found if each == code)
+    (name, other, percent, _), own = found[0], sum(percent for _, each, percent, _ in found if each == code)
     plainly = reliable and size >= FEWEST_CHARACTERS and percent >= _FOREIGN_PERCENT and own < _OWN_PERCENT
-    return name.title() if plainly else None
+    if not (plainly and has_word_list(language)):
+        return None
+    # The shipped lists hold many of each other's words, so they are compared.
+    most_known = _share_known(words, other) if other in SHIPPED_LANGUAGES else _MOST_KNOWN
+    return name.title() if _share_known(words, language) < max(most_known, _MOST_KNOWN) else None
+
+
+def _share_known(text: str, language: str) -> float:
+    """CLD2 is misled by names and by close languages, so a word list must agree with it."""
+    words = {normalise_word(word) for word in regex.findall(r"[\p{L}\p{M}]{3,}", text)}
+    words = {word for word in words if word in text} or words  # Those in lower case are seldom names.
+    if language in SHIPPED_LANGUAGES:
+        known = sum(word in shipped_lexicon(language) for word in words)
+    else:
+        from simplemma import is_known
+
+        known = sum(is_known(word, language) for word in words)
+    return known / len(words) if words else 1
 
 
 @cache

@@ -42,6 +42,9 @@ class ShippedLexicon:
     def __init__(self, language: str) -> None:
         self._lines = _read_table(f"{language}.tsv.xz")
 
+    def __contains__(self, word: str) -> bool:
+        return word in self._lines
+
     def look_up(self, word: str) -> Entry:
         return _entry(self._lines.get(word) or self._guess(word), word)
 

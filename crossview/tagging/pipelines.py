@@ -13,11 +13,12 @@ import numpy as np
 
 from crossview.errors import InputError
 from crossview.reading import normalise_word
+from crossview.tagging.adjectives import name_pairs
 from crossview.tagging.batch import TaggedText
 from crossview.tagging.capitals import Case, shape_of, token_cases
 from crossview.tagging.lexicon import SHIPPED_LANGUAGES, shipped_lexicon
 from crossview.tagging.noise import clean_text
-from crossview.tagging.spelling import Style, lacks_capitals, lower_case
+from crossview.tagging.spelling import Style, lower_case
 from crossview.tagging.tokens import STOP
 
 _SIZES_BY_PREFERENCE = ("lg", "md", "sm")
@@ -74,18 +75,24 @@ def tag_with_pipeline(pipeline: str, style: Style, texts: Sequence[str]) -> Tagg
 
 def _respell(text: str, language: str, style: Style) -> str:
     """Put the usual capitals and accents, which pipelines lean on, in place of those that `style` distrusts."""
-    recase = style.ignore_capitals or (style.variants and lacks_capitals(text))
+    recase = style.distrusts_capitals(text)
     text = lower_case(text) if recase else text
     if language not in SHIPPED_LANGUAGES or not (recase or style.ignore_accents):
         return text
     lexicon = shipped_lexicon(language)
+    in_names = {
+        start
+        for pair in re.finditer(r"\b(?=(\w+) (\w+))", text if recase else "")
+        if pair.groups() in name_pairs(language)
+        for start in (pair.start(1), pair.start(2))
+    }
 
     def usual(match: re.Match[str]) -> str:
         written = match[0]
         word = lexicon.accentuations(lower_case(written))[0][0] if style.ignore_accents else written
         if recase:
             opens = match.start() == 0 or text.endswith((". ", "! ", "? "), 0, match.start())
-            capital = opens or lexicon.look_up(word).capital_share > 0.5
+            capital = opens or match.start() in in_names or lexicon.look_up(word).capital_share > 0.5
             word = word.capitalize() if capital else word
         elif not written.islower():
             word = word.upper() if written.isupper() else word.capitalize()

@@ -44,6 +44,9 @@ class Style(NamedTuple):
     ignore_accents: bool = False
     names: bool = False
 
+    def distrusts_capitals(self, text: str) -> bool:
+        return self.ignore_capitals or (self.variants and lacks_capitals(text))
+
 
 AS_WRITTEN = Style()
 
