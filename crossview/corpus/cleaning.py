@@ -41,26 +41,31 @@ class Cleaned(NamedTuple):
 
 def clean(tagged: TaggedCorpus, counted: NDArray[np.bool_], settings: CorpusSettings) -> Cleaned:
     """Only the `counted` documents are compared. Boilerplate goes first, so that a footer makes no text a copy."""
-    sentences = find_sentences(tagged)
-    keys = np.empty(0, np.int64) if settings.keep_boilerplate else find_boilerplate(sentences, counted)
-    if (sentences.words[np.isin(sentences.key, keys)] >= SHORTEST_ENDING).any():
+    keys, original = np.empty(0, np.int64), np.arange(len(counted))
+    listed = pd.DataFrame(columns=["sentence", "documents", "first_id"])
+    in_boilerplate = quoted = np.zeros(len(tagged.word_of_token), np.bool_)
+    documents = 0
+    if np.diff(tagged.document_start)[counted].any() and not (settings.keep_boilerplate and settings.keep_near_copies):
+        sentences = find_sentences(tagged)
+        keys = keys if settings.keep_boilerplate else find_boilerplate(sentences, counted)
+        if (sentences.words[np.isin(sentences.key, keys)] >= SHORTEST_ENDING).any():
+            del sentences
+            sentences = find_sentences(tagged, keys)
+        marked = np.isin(sentences.key, keys) & counted[sentences.document]
+        in_boilerplate, listed = sentences.tokens(marked), list_boilerplate(tagged, sentences, marked)
+        documents = len(np.unique(sentences.document[marked]))
+        if not settings.keep_near_copies:
+            original, quoted = find_copies(tagged, sentences, counted, marked)
         del sentences
-        sentences = find_sentences(tagged, keys)
-    is_boilerplate = np.isin(sentences.key, keys) & counted[sentences.document]
-    original, quoted = np.arange(len(counted)), np.zeros(len(tagged.word_of_token), np.bool_)
-    if not settings.keep_near_copies and counted[sentences.document].any():
-        original, quoted = find_copies(tagged, sentences, counted, is_boilerplate)
-    in_boilerplate = sentences.tokens(is_boilerplate)
     counts = {
-        "boilerplate_sentences": len(keys),
-        "boilerplate_documents": len(np.unique(sentences.document[is_boilerplate])),
+        "boilerplate_sentences": len(listed),
+        "boilerplate_documents": documents,
         "boilerplate_tokens": int(in_boilerplate.sum()),
         "copied_tokens": int(quoted.sum()),
     }
     places = np.flatnonzero(in_boilerplate | quoted)
     removed = {name: getattr(tagged, name)[places] for name in _TOKEN_ARRAYS}
     removed |= {"place": places, "document_start": tagged.document_start, "boilerplate": keys}
-    listed = list_boilerplate(tagged, sentences, is_boilerplate)
     return Cleaned(_without(tagged, places), original, listed, counts, removed)
 
 

@@ -105,7 +105,11 @@ def discover_groups(
             ranked.append((merit, len(cells.index.unique("group")), grouping))
     ranked.sort(key=lambda each: each[0], reverse=True)
     cluster = next((grouping for _, values, grouping in ranked if values >= FEWEST_CLUSTERS), None)
-    return cluster, next((grouping for _, values, grouping in ranked if values < FEWEST_CLUSTERS), None)
+    source = next((grouping for _, values, grouping in ranked if values < FEWEST_CLUSTERS), None)
+    if source:
+        codes = np.where(source.codes < source.values, source.codes, source.values + tagged.community_of_document)
+        source = source._replace(codes=pd.factorize(codes)[0].astype(np.int32))
+    return cluster, source
 
 
 def resemblance(

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from crossview.corpus.sentences import Sentences

@@ -135,7 +135,7 @@ class Intake:
         return found
 
     def styles(self) -> dict[str, dict[str, bool]]:
-        """Each language's `Style`. What one community often leaves out is ignored in all, so that they are read alike."""
+        """Each language's `Style`. What one community often leaves out is ignored in all, to read them alike."""
         variants, names = not self._settings.keep_spellings, not self._settings.keep_adjectives
         styles = {language: Style(variants=variants, names=names)._asdict() for language in self.languages}
         for community, texts in self._samples(_TEXTS_FOR_STYLE) if variants else ():

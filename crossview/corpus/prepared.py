@@ -26,7 +26,7 @@ class Corpus:
             have no community, which are not in `tagged`.
         cluster_column: The column that gave the clusters, named by the user or found by `prepare`.
         source_of_document, source_column: Groups that are not independent either, but too few to test with, such as
-            six authors or nine outlets. A document with no value in the column is a source of its own.
+            six authors or nine outlets. A community's documents with no value in the column are one source.
     """
 
     tagged: TaggedCorpus

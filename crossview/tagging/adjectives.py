@@ -1,7 +1,6 @@
 """Adjectives that take no view of anything: those of place and people, parts of names, and quantifiers."""
 
 import lzma
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -93,8 +92,7 @@ def name_pairs(language: str) -> frozenset[tuple[str, str]]:
 
 def _is_stem(stem: str, place: str) -> bool:
     """The stem is the place's name, but for its last vowels."""
-    shared = len(os.path.commonprefix([stem, place]))
-    return shared == len(stem) and not place[shared:].strip("aeiouyаеиоыьяй")
+    return place.startswith(stem) and not place[len(stem) :].strip("aeiouyаеиоыьяй")
 
 
 @cache

@@ -9,7 +9,8 @@ from typing import NamedTuple
 _SAME_ENDING = ((r"(?<=[a-z]{2}[a-z][iy])s(?=e[drs]?$|ers$|ing$|ation|able$)", "z"), (r"(?<=[a-z]{2})our", "or"))
 _OTHER_BRITISH = (
     (r"(?<=[a-z]{2}[bgt])re$", "er"),
-    (r"(?<=(?:def|off|lic)en)ce|(?<=preten)ce|(?<=practi)ce", "se"),
+    (r"(?<=(?:def|off|lic)en)ce|(?<=preten)ce", "se"),
+    ("(?<=practi)ze", "ce"),
     (r"(?<=[a-z]{3}[eio])ll(?=(?:er|or|ed|ing|ous|ment)?$)|ll(?=ful$)", "l"),
     (r"(?<=[a-z])[ao](?=e[a-z]{3})|(?<=log)ue$|(?<=gram)me$|(?<=dg)e(?=ment)|(?<=^ag)e(?=ing)", ""),
     (r"(?<=^co)-|(?<=^e)-|(?<=^non)-|(?<=^anti)-|(?<=^mo)u(?=ld)", ""),

@@ -99,3 +99,14 @@ def test_a_russian_spreadsheet_keeps_its_words_and_its_thousands(tmp_path):
     authors = read_authors(tmp_path / "a.csv", "income")
     assert "привет" in authors.terms
     assert authors.attributes["income"][0] == 51_600
+
+
+@pytest.mark.parametrize(
+    ("column", "cluster", "clusters"), [("user", None, 12), ("user", "none", 120), ("band", None, 120)]
+)
+def test_rows_of_one_user_are_found_to_be_a_cluster(column, cluster, clusters):
+    random = np.random.default_rng(0)
+    user = np.repeat(np.arange(12), 10)
+    texts = [" ".join(random.choice(["tea", "park", "rain", "work"], 8)) + " cheers" * int(each == 11) for each in user]
+    posts = pd.DataFrame({column: user, "age": 20 + 5 * user, "shelf": random.integers(25, size=120), "text": texts})
+    assert len(set(read_authors(posts, "age", cluster=cluster).clusters)) == clusters

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossview.corpus import CorpusSettings, build_corpus, coverage, unmatched_words, word_table
-from crossview.corpus.build import find_clusters
+from crossview.corpus.clusters import find_clusters
 from crossview.corpus.settings import choose_settings
 from crossview.errors import InputError
 
@@ -79,7 +79,7 @@ def test_every_dropped_document_has_its_reason(tagged_from):
     texts = ["a b c d e", "a b c d e", "", "run/VERB", "Stop", "a b", "a b", "e d c b a"]
     tagged = tagged_from({"one:en": texts, "two:en": texts[:1]})
     corpus = build_corpus(tagged, settings=CorpusSettings(stop_words=("STOP",)))
-    assert corpus.dropped.to_numpy().tolist() == [
+    assert corpus.dropped.drop(columns="language").to_numpy().tolist() == [
         ["2", "one", "duplicate", "1"],
         ["3", "one", "no text", ""],
         ["4", "one", "no topic word", ""],
@@ -128,7 +128,7 @@ def test_coverage_counts_words_and_tokens(tagged_from, pairs_from):
 
 def test_clusters_join_equal_values_and_leave_gaps_apart():
     documents = pd.DataFrame({"Speech No": pd.Series([7, "7", 7.0, None, "", "x"], dtype=object)})
-    assert find_clusters(documents, "speech_no").tolist() == [0, 0, 0, 2, 3, 1]
+    assert find_clusters(documents, "speech_no").codes.tolist() == [0, 0, 0, 2, 3, 1]
     with pytest.raises(InputError, match="no column 'author'"):
         find_clusters(documents, "author")
 
