@@ -1,13 +1,17 @@
-"""Is a source's text in the language that the user said?"""
+"""Is a source's text, and each document of it, in the language that the user said?"""
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 
+import pycld2
 import regex
 
 from crossview.errors import InputError
 from crossview.reading import normalise_word
 from crossview.reading.languages import has_word_list, language_name
+from crossview.tagging.lexicon import SHIPPED_LANGUAGES, shipped_lexicon
 
 _COMMONEST_WORDS = {
     "en": "the of and to in is that for it with was on you this are be have at not i my we a as do me no so",
@@ -25,6 +29,10 @@ _SCRIPT = dict.fromkeys(_MARKERS, "Latin") | {"ru": "Cyrillic", "uk": "Cyrillic"
 _FEWEST_WORDS = 100
 _MOST_TEXTS = 400
 _SAMPLE_CHARACTERS = 100_000
+FEWEST_CHARACTERS = 80  # In less, names and slang pass for another language.
+_OWN_PERCENT, _FOREIGN_PERCENT, _MOST_KNOWN = 20, 60, 0.6
+_NOT_LANGUAGE = regex.compile(r"(?:https?:|www\.|[@#])\S*|[\p{Cc}\p{Cn}\p{Cs}]")
+_CLD2_CODES = {"he": "iw", "nb": "no", "jv": "jw"}
 
 
 def check_language(texts: Sequence[str], language: str, source: str) -> None:
@@ -50,6 +58,42 @@ def check_language(texts: Sequence[str], language: str, source: str) -> None:
         raise InputError(
             f"The text of {source} is not in {language_name(language)}: hardly any of it is in {script} letters."
         )
+
+
+def other_language(text: str, language: str) -> str | None:
+    """The name of the language that a document is plainly in, if that is not the stated one."""
+    if (code := _CLD2_CODES.get(language, language)) not in _detectable():
+        return None
+    with suppress(pycld2.error):  # Control characters, which the second look takes out.
+        if pycld2.detect(text, isPlainText=True)[2][0][1] == code:
+            return None
+    words = _NOT_LANGUAGE.sub(" ", text)
+    reliable, size, found = pycld2.detect(words, isPlainText=True, hintLanguage=code)
+    (name, other, percent, _), own = found[0], sum(percent for _, each, percent, _ in found if each == code)
+    plainly = reliable and size >= FEWEST_CHARACTERS and percent >= _FOREIGN_PERCENT and own < _OWN_PERCENT
+    if not (plainly and has_word_list(language)):
+        return None
+    # The shipped lists hold many of each other's words, so they are compared.
+    most_known = _share_known(words, other) if other in SHIPPED_LANGUAGES else _MOST_KNOWN
+    return name.title() if _share_known(words, language) < max(most_known, _MOST_KNOWN) else None
+
+
+def _share_known(text: str, language: str) -> float:
+    """CLD2 is misled by names and by close languages, so a word list must agree with it."""
+    words = {normalise_word(word) for word in regex.findall(r"[\p{L}\p{M}]{3,}", text)}
+    words = {word for word in words if word in text} or words  # Those in lower case are seldom names.
+    if language in SHIPPED_LANGUAGES:
+        known = sum(word in shipped_lexicon(language) for word in words)
+    else:
+        from simplemma import is_known
+
+        known = sum(is_known(word, language) for word in words)
+    return known / len(words) if words else 1
+
+
+@cache
+def _detectable() -> frozenset[str]:
+    return frozenset(code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES)
 
 
 def _is_plainly(words: Counter[str], found: str, stated: str) -> bool:
