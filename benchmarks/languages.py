@@ -12,7 +12,6 @@ import argparse
 import gzip
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -34,7 +33,9 @@ def bertopic(folder):
     """With its defaults, under which the encoder reads the first 128 subwords of each document."""
     from bertopic import BERTopic
 
-    BERTopic(language="multilingual", embedding_model=ENCODER).fit([text for code in PIPELINES for text in texts(folder, code)])
+    BERTopic(language="multilingual", embedding_model=ENCODER).fit(
+        [text for code in PIPELINES for text in texts(folder, code)]
+    )
 
 
 def spacy_and_tomotopy(folder, pipelines):
@@ -46,7 +47,9 @@ def spacy_and_tomotopy(folder, pipelines):
     for language, name in PIPELINES.items():
         nlp = spacy.load(next((Path(pipelines) / name).rglob("config.cfg")).parent, exclude=["parser", "ner"])
         for document in nlp.pipe(texts(folder, language), n_process=cores(), batch_size=32):
-            model.add_doc([token.lemma_.lower() for token in document if token.pos_ in ("NOUN", "PROPN", "VERB", "ADJ")])
+            model.add_doc(
+                [token.lemma_.lower() for token in document if token.pos_ in ("NOUN", "PROPN", "VERB", "ADJ")]
+            )
     model.train(SWEEPS, workers=cores())
 
 
@@ -84,7 +87,7 @@ def encoder_cost(run):
     import numpy as np
 
     from crossview.corpus import CorpusSettings, select_documents
-    from crossview.corpus.links import encode_vocabulary
+    from crossview.corpus.translating import encode_vocabulary
     from crossview.parallel import Workers
     from crossview.storage import Run
     from crossview.translation import find_encoder
@@ -96,7 +99,9 @@ def encoder_cost(run):
         start = time.process_time()
         vectors = encode_vocabulary(part.tagged, part.document_is_modelled, CorpusSettings(), encoder, Workers(1))
         if shown:
-            print(f"| {len(part.tagged.word_of_token):,} | {len(vectors.words):,} | {time.process_time() - start:.1f} |")
+            print(
+                f"| {len(part.tagged.word_of_token):,} | {len(vectors.words):,} | {time.process_time() - start:.1f} |"
+            )
 
 
 def main():

@@ -102,11 +102,19 @@ def reading(
 
 
 def preparing(
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Finds translations and families of words: a model's name, a folder, or none. "
+            "[default: paraphrase-multilingual-MiniLM-L12-v2]",
+        ),
+    ] = None,
     dictionaries: Annotated[
-        list[Path] | None, Option("--dictionary", metavar="FILE", help="Links two languages. Repeatable.")
+        list[Path] | None, Option("--dictionary", metavar="FILE", help="More evidence of translations. Repeatable.")
     ] = None,
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Your own word pairs to add and to veto.")] = None,
-    no_links: Annotated[bool, Option("--no-links", help="Model two languages with no dictionary.")] = False,
+    no_links: Annotated[bool, Option("--no-links", help="Model two languages apart, untranslated.")] = False,
     cluster: Annotated[
         str | None,
         Option(

@@ -9,13 +9,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from crossview.corpus.clusters import find_clusters
-from crossview.corpus.links import link_languages
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.settings import CorpusSettings
 from crossview.corpus.tagged import TaggedCorpus
+from crossview.corpus.translating import translate
 from crossview.corpus.vocabulary import choose_vocabulary
 from crossview.errors import InputError
+from crossview.parallel import Workers
 from crossview.progress import log
+from crossview.translation import Encoder
 
 
 def build_corpus(
@@ -27,19 +29,21 @@ def build_corpus(
     unplaced: Sequence[str] = (),
     copy_of: NDArray[np.int64] | None = None,
     foreign: Mapping[int, str] | None = None,
+    encoder: Encoder | None = None,
+    workers: Workers | None = None,
 ) -> Corpus:
     """Link the languages, choose the vocabulary and drop the documents that cannot be modelled, in memory.
 
     Args:
-        pairs: What `crossview.dictionaries.read_dictionaries` returns. With None, no words are linked.
+        pairs: What `crossview.dictionaries.read_dictionaries` returns. With no encoder either, nothing is linked.
         cluster: A column of `tagged.documents`. Documents with the same value in it are not independent.
         unplaced: The ids of rows that had no community, to be listed as dropped.
         copy_of: The document that each one is a near-copy of, or itself.
         foreign: The language of each document that is to be dropped for being in another, by its number.
+        encoder: From `crossview.translation.find_encoder`. It runs on `workers`.
     """
     settings = settings or CorpusSettings()
     clusters = None if cluster is None else find_clusters(tagged.documents, cluster)
-    translations = link_languages(tagged, pairs, settings.link_names)
     own = np.arange(len(tagged.documents))
     original = _first_with_same_words(tagged, settings.duplicate_words)
     is_duplicate = original != own
@@ -47,7 +51,8 @@ def build_corpus(
         original = copy_of[original]
     is_copy, is_foreign = original != own, np.isin(own, list(foreign or ()))
     counted = ~is_copy & ~is_foreign
-    left_out = choose_vocabulary(tagged, counted, translations, settings)
+    translations, shares, vectors, matched = translate(tagged, counted, pairs, settings, encoder, workers or Workers())
+    left_out = choose_vocabulary(tagged, counted, translations, settings, matched)
     word_is_modelled = np.asarray(left_out == "")
     tagged = replace(tagged, words=tagged.words.assign(left_out=pd.Series(left_out).astype(str)))
 
@@ -79,7 +84,9 @@ def build_corpus(
     if unplaced:
         rows = pd.DataFrame({"id": unplaced, "community": "", "reason": "no community"}, dtype=str)
         table = pd.concat([table, rows], ignore_index=True).fillna("")
-    corpus = Corpus(tagged, word_is_modelled, document_is_modelled, translations, None, table)
+    corpus = Corpus(
+        tagged, word_is_modelled, document_is_modelled, translations, None, table, shares=shares, vectors=vectors
+    )
     if clusters:
         corpus = replace(corpus, cluster_of_document=clusters.codes, cluster_column=clusters.column)
     _check_what_is_left(corpus)

@@ -14,6 +14,7 @@ from crossview.reading.files import read_lines
 from crossview.storage import Run
 from crossview.storage.files import StrPath, sha256
 from crossview.tagging import word_kinds
+from crossview.translation import encoder_name
 
 
 def read_stop_words(given: StrPath | Iterable[str] | None, languages: Iterable[str | None]) -> tuple[str, ...]:
@@ -53,6 +54,8 @@ def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
         hashes = [identify(table)["sha256"] for table in list_dictionaries(asked.pop(name, None))]
         if hashes and len(languages) == 2:
             asked[name] = hashes
+    if "encoder" in asked:
+        asked["encoder"] = encoder_name(asked["encoder"])
     if "stop_words" in asked:
         asked["stop_words"] = list(read_stop_words(asked["stop_words"], languages))
     if asked.keys() & {"topic_pos", "perspective_pos"}:
@@ -67,7 +70,8 @@ def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
         "tagger": record["tagger"] and record["tagger"]["name"],
         "parts_of_speech": settings["kinds"],
         "keep_duplicates": settings["duplicate_words"] is None,
-        "no_links": not record["dictionaries"] + record["corrections"],
+        "no_links": not (record["dictionaries"] + record["corrections"] or record.get("encoder")),
+        "encoder": None,
         **settings,
     }
     for name, value in stored.items():

@@ -1,7 +1,7 @@
 """Links between the words of two languages: the dictionaries', with names put right.
 
-Dictionaries list few names, and hold common nouns that are spelt like names. Left to them, Obama would link to
-nothing, and Trump to "triunfo".
+Dictionaries list few names, and hold common nouns that are spelt like names. Without an encoder, Obama would link
+to nothing, and Trump to "triunfo".
 """
 
 import re
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.dictionaries.links import link_words, rank_links
 
-_COLUMNS = {"first": "int32", "second": "int32", "weight": "float64", "first_rank": "int32", "second_rank": "int32"}
+LINK_COLUMNS = {"first": "int32", "second": "int32", "weight": "float64", "first_rank": "int32", "second_rank": "int32"}
 _MOSTLY, _NEARLY_ALWAYS = 0.5, 0.9
 # Below any dictionary pair, so that Russia's main translation is Rusia even where Spanish quotes "Russia Today".
 _ALIKE_SCORE = 1.0
@@ -47,12 +47,15 @@ _SAME_SOUND = (
 )
 
 
+def no_links() -> pd.DataFrame:
+    return pd.DataFrame(columns=list(LINK_COLUMNS)).astype(LINK_COLUMNS)
+
+
 def link_languages(tagged: TaggedCorpus, pairs: pd.DataFrame | None, link_names: bool) -> pd.DataFrame:
-    """`Corpus.translations`."""
+    """The dictionaries' pairs among the corpus's words, in the form of `Corpus.translations`."""
     if pairs is None or len(tagged.languages) == 1:
-        return pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
-    tokens = np.zeros(len(tagged.words), np.int64)
-    np.add.at(tokens, tagged.word_of_token, 1)
+        return no_links()
+    tokens = tagged.count_tokens()
     words = tagged.words.assign(tokens=tokens)
     if "name_share" not in words:
         words["name_share"] = (words["pos"] == "PROPN").astype(float)
@@ -64,7 +67,7 @@ def link_languages(tagged: TaggedCorpus, pairs: pd.DataFrame | None, link_names:
     links = link_words(pairs, tagged.words, tagged.languages, tokens, alike)
     if link_names:
         links = rank_links(links[~_name_as_common_noun(tagged, words, links)], tokens)
-    return links[list(_COLUMNS)].astype(_COLUMNS).sort_values(["first", "first_rank"], ignore_index=True)
+    return links[list(LINK_COLUMNS)].astype(LINK_COLUMNS).sort_values(["first", "first_rank"], ignore_index=True)
 
 
 def _place_adjectives(pairs: pd.DataFrame, languages: tuple[str, ...], words: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from crossview.corpus.cleaning import Cleaned
 from crossview.corpus.prepared import Corpus
-from crossview.corpus.summary import coverage, unmatched_words, word_table
+from crossview.corpus.summary import coverage, share_rows, unmatched_words, word_table
 from crossview.corpus.vocabulary import LOCAL_NAME
 from crossview.progress import log
 from crossview.storage import save_corpus, write_csv
@@ -115,6 +115,7 @@ def report_cleaning(
 def _write_coverage(folder: Path, corpus: Corpus) -> list[dict[Any, Any]]:
     table, unmatched = coverage(corpus), unmatched_words(corpus)
     write_csv(table, folder / "coverage.csv")
+    write_csv(share_rows(corpus).round(3), folder / "shares.csv")
     write_csv(unmatched, folder / "unmatched_words.csv")
     for language, rows in table.groupby("language"):
         shares = " and ".join(f"{row.text_share:.0%} of {row.kind}-word tokens" for row in rows.itertuples())

@@ -24,6 +24,7 @@ class CorpusSettings:
         duplicate_words: Drop a document of at least this many words if an earlier one of its community has the
             same words in the same order. None keeps all duplicates.
         link_names: Link names that are spelt alike, and keep names from being linked as common nouns.
+        dictionary_links: Give the topic model the dictionaries' pairs, and not those of the translation shares.
         keep_local_names: With two linked languages, keep even the names that one of them hardly uses. Such names
             pull topics towards one language.
         keep_near_copies: Keep reprints, retweets and short copies, which `duplicate_words` does not catch.
@@ -43,6 +44,7 @@ class CorpusSettings:
     min_topic_words: int = 1
     duplicate_words: int | None = 5
     link_names: bool = True
+    dictionary_links: bool = False
     keep_local_names: bool = False
     keep_near_copies: bool = False
     keep_boilerplate: bool = False
@@ -73,6 +75,7 @@ PRESETS = {
         min_topic_words=4,
         duplicate_words=1,
         link_names=False,
+        dictionary_links=True,
         keep_local_names=True,
         keep_near_copies=True,
         keep_boilerplate=True,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from crossview.storage import Run
 from crossview.storage.corpus_files import load_arrow, save_arrow
 from crossview.storage.files import StrPath
 from crossview.tagging import choose_tagger, word_kinds
+from crossview.translation import Encoder, EncoderUnavailable, ShareSettings, encoder_name, find_encoder
 
 # Where the builtin tagger took its tags from the dictionary, it needs them again for new documents.
 _TAGGERS_DICTIONARY = "corpus/dictionary.arrow"
@@ -37,6 +39,7 @@ def prepare(
     sources: Any,
     output: StrPath,
     *,
+    encoder: StrPath | None = None,
     dictionaries: Dictionary | Iterable[Dictionary] | None = (),
     corrections: Dictionary | None = None,
     no_links: bool = False,
@@ -74,9 +77,10 @@ def prepare(
     Args:
         sources: `["en=news.csv", "es=noticias.csv"]`, `{"en": frame, "lima:es": texts}`, or a path or DataFrame.
         output: The run folder.
-        dictionaries: Files that link two languages, in either direction.
+        encoder: The model that finds translations and families of words: its name, its folder, or `"none"`.
+        dictionaries: Files of translations, in either direction. Two languages need one only without an encoder.
         corrections: The user's own file of pairs to add and to veto.
-        no_links: Model two languages with no dictionary. They can then share no topic.
+        no_links: Model two languages with no encoder and no dictionary. They can then share no topic.
         by: The column that names each document's community.
         language: The language of the sources that do not give theirs.
         group_by: Join the rows that have the same value in this column into one document.
@@ -90,7 +94,7 @@ def prepare(
         keep_boilerplate, keep_spellings, keep_adjectives, keep_other_languages: See `CorpusSettings`.
         keep_local_names: Keep names that one of two languages hardly uses, at the cost of fewer shared topics.
         overwrite: Allow the loss of a model trained in `output`.
-        threads, scheduler: Tag on this many cores (default: all), or on the Dask scheduler at this address.
+        threads, scheduler: Work on this many cores (default: all), or on the Dask scheduler at this address.
 
     Example:
         >>> corpus = prepare("speeches.csv", "run", by="party", language="en")
@@ -119,14 +123,16 @@ def prepare(
     )
     kinds = word_kinds(topic_pos, perspective_pos)
     listed, corrected = list_dictionaries(dictionaries), list_dictionaries(corrections)
-    _check_dictionaries(listed + corrected, {source.language for source in parsed if source.language}, no_links)
+    model = None if encoder is None and (no_links or settings.dictionary_links) else encoder_name(encoder)
+    check_translation = partial(_check_translation, listed + corrected, model, no_links=no_links, settings=settings)
+    check_translation({source.language for source in parsed if source.language})
 
     run = Run(output)
     record: dict[str, Any] = {"preset": preset}
     with run.stage("prepare", record, overwrite) as folder:
         unplaced: list[str] = []
         intake = Intake(read_documents(parsed, group_by, text_column, unplaced=unplaced), kinds, settings)
-        _check_dictionaries(listed + corrected, set(intake.languages), no_links)
+        check_translation(set(intake.languages))
         intake.check_languages()
         if named_cluster is not None:
             find_clusters(intake.documents, named_cluster)
@@ -141,6 +147,7 @@ def prepare(
             dictionary = None if pairs is None else lambda: pairs
             chosen = choose_tagger(tagger, intake.languages, pipelines, dictionary=dictionary, **classes)
             chosen = chosen.with_styles(intake.styles())
+        found = _obtain_encoder(model, encoder is None, len(intake.languages), pairs is not None and bool(len(pairs)))
         record["tagging_fingerprint"] = fingerprint = intake.fingerprint(chosen) if chosen else None
         earlier = _tagged_before(run, fingerprint)
         tagged = intake.with_tokens_of(earlier) if earlier else intake.tag(chosen, workers, run.checkpoints("prepare"))
@@ -159,6 +166,8 @@ def prepare(
             unplaced=unplaced,
             copy_of=cleaned.original,
             foreign=foreign,
+            encoder=found,
+            workers=workers,
         )
         if settings.discover_clusters:
             corpus = _with_groups(corpus, by, group_by)
@@ -169,9 +178,12 @@ def prepare(
             "group_by": group_by,
             "cluster": cluster,
             "kinds": kinds,
+            "encoder": model,
             **asdict(settings),
         }
         record["tagger"] = chosen and chosen.description
+        record["encoder"] = found and found.description
+        record["shares"] = asdict(ShareSettings()) if len(corpus.shares) else None
         record["inputs"] = [{"name": each.name, "language": each.language, **identify(each.path)} for each in parsed]
         record["dictionaries"] = [identify(table) for table in listed if pairs is not None]
         record["corrections"] = [identify(table) for table in corrected if pairs is not None]
@@ -249,14 +261,37 @@ def _classes(kinds: Mapping[str, str]) -> dict[str, Any]:
     return {f"{kind}_pos": [pos for pos in kinds if kinds[pos] == kind] for kind in ("topic", "perspective")}
 
 
-def _check_dictionaries(paths: list[Path | pd.DataFrame], languages: set[str], no_links: bool) -> None:
+def _check_translation(
+    paths: list[Path | pd.DataFrame], encoder: str | None, languages: set[str], no_links: bool, settings: CorpusSettings
+) -> None:
     for path in paths:
         if isinstance(path, Path) and not path.exists():
             raise InputError(f"The dictionary {path} does not exist.")
-    if paths and no_links:
-        raise InputError("--no-links cannot go with a dictionary. Leave out one of them.")
-    if len(languages) == 2 and not paths and not no_links:
+    if no_links and (paths or encoder):
+        raise InputError(f"--no-links cannot go with {'a dictionary' if paths else 'an encoder'}. Leave out one.")
+    if len(languages) == 2 and not (paths or no_links) and (encoder is None or settings.dictionary_links):
+        case = "With --preset paper" if settings.dictionary_links else "Without an encoder"
         raise InputError(
-            f"{' and '.join(sorted(languages))} can share topics only through a dictionary. "
+            f"{case}, {' and '.join(sorted(languages))} can share topics only through a dictionary. "
             "Add --dictionary FILE, or --no-links to model them apart."
         )
+
+
+def _obtain_encoder(name: str | None, is_default: bool, languages: int, has_dictionary: bool) -> Encoder | None:
+    """A run goes on without the default encoder if it can. This comes before the tagging, so a failure wastes none."""
+    cause = "No encoder is used."
+    if name is not None:
+        try:
+            return find_encoder(name)
+        except EncoderUnavailable as error:
+            if not is_default or (languages > 1 and not has_dictionary):
+                advice = "Try again, or give --encoder FOLDER, or --encoder none" + " with a --dictionary" * (
+                    languages > 1
+                )
+                raise InputError(f"{error} {advice}.") from None
+            cause = str(error)
+    if has_dictionary:
+        log.warning("%s Translations come from the dictionary alone, and there are no families of words.", cause)
+    elif name is not None:
+        log.warning("%s The run goes on, without families of words.", cause)
+    return None

@@ -1,4 +1,4 @@
-"""How much of each language reaches the other through the dictionaries."""
+"""How much of each language reaches the other through translations."""
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,9 @@ def word_table(corpus: Corpus) -> pd.DataFrame:
     `linked`: such a translation is in the vocabulary too, so that the two can share a topic.
     """
     tagged = corpus.tagged
-    tokens = np.zeros(len(tagged.words), np.int64)
-    np.add.at(tokens, tagged.word_of_token[np.repeat(corpus.document_is_modelled, np.diff(tagged.document_start))], 1)
+    tokens = tagged.count_tokens(corpus.document_is_modelled)
     translated = linked_within(np.ones(len(tokens), np.bool_), corpus.translations)
+    translated[corpus.shares["word"]] = True
     linked = linked_within(corpus.word_is_modelled, corpus.translations)
     return tagged.words.assign(tokens=tokens, modelled=corpus.word_is_modelled, translated=translated, linked=linked)
 
@@ -25,7 +25,7 @@ def coverage(corpus: Corpus) -> pd.DataFrame:
     """For each `language` and `kind`: the vocabulary's `words` and `tokens`, and how many of them are linked.
 
     `linked_words`, `linked_tokens`, `word_share` and `token_share` describe the vocabulary, which favours linked
-    words. `text_share` judges the dictionaries: it is the share of all tokens, modelled or not, that are `translated`.
+    words. `text_share` judges the translations: it is the share of all tokens, modelled or not, that are `translated`.
     Empty with one language.
     """
     words = _bilingual_words(corpus)
@@ -56,6 +56,17 @@ def unmatched_words(corpus: Corpus) -> pd.DataFrame:
     wanted = words["modelled"] | words.get("left_out", words["modelled"]).isin([LOCAL_NAME, UNLINKED])
     unmatched = words.loc[wanted & ~words["translated"], ["language", "kind", "word", "pos", "tokens"]]
     return unmatched.sort_values("tokens", ascending=False, kind="stable", ignore_index=True)
+
+
+def share_rows(corpus: Corpus) -> pd.DataFrame:
+    """The shares in words: `language, word, pos, tokens, translation, translation_pos, share`, commonest word first."""
+    words = word_table(corpus)
+    table = words[["language", "word", "pos", "tokens"]].take(corpus.shares["word"])
+    other = words.take(corpus.shares["translation"])
+    table = table.assign(
+        translation=other["word"].array, translation_pos=other["pos"].array, share=corpus.shares["share"].array
+    )
+    return table.sort_values(["language", "tokens"], ascending=[True, False], kind="stable", ignore_index=True)
 
 
 def _bilingual_words(corpus: Corpus) -> pd.DataFrame:

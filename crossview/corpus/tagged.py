@@ -43,3 +43,10 @@ class TaggedCorpus:
     @property
     def languages(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(community.language for community in self.communities))
+
+    def count_tokens(self, documents: NDArray[np.bool_] | None = None) -> NDArray[np.int64]:
+        """Each word's tokens, in the marked documents or in all."""
+        chosen = slice(None) if documents is None else np.repeat(documents, np.diff(self.document_start))
+        tokens = np.zeros(len(self.words), np.int64)
+        np.add.at(tokens, self.word_of_token[chosen], 1)
+        return tokens

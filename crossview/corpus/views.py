@@ -11,6 +11,7 @@ from crossview.corpus.prepared import Corpus
 from crossview.corpus.tagged import Community
 from crossview.corpus.tokens import token_positions
 from crossview.errors import InputError
+from crossview.translation import WordVectors
 
 
 def select_documents(corpus: Corpus, documents: ArrayLike) -> Corpus:
@@ -61,17 +62,22 @@ def relabel_communities(corpus: Corpus, names: Sequence[str], community_of_docum
         communities.append(Community(name, found.pop()))
     relabelled = replace(tagged, communities=tuple(communities), community_of_document=labels)
 
-    translations = corpus.translations
+    translations, shares, vectors = corpus.translations, corpus.shares, corpus.vectors
+    in_use = tagged.words["language"].isin(relabelled.languages).to_numpy()
+    if vectors is not None:
+        vectors = WordVectors(*(array[in_use[vectors.words]] for array in vectors))
     if len(relabelled.languages) == 1:
-        translations = translations.iloc[:0]
+        translations, shares = translations.iloc[:0], shares.iloc[:0]
     elif relabelled.languages != tagged.languages:
         swapped = {"first": "second", "second": "first", "first_rank": "second_rank", "second_rank": "first_rank"}
         translations = translations.rename(columns=swapped)
     return replace(
         corpus,
         tagged=relabelled,
-        word_is_modelled=corpus.word_is_modelled & tagged.words["language"].isin(relabelled.languages).to_numpy(),
+        word_is_modelled=corpus.word_is_modelled & in_use,
         translations=translations,
+        shares=shares,
+        vectors=vectors,
         dropped=corpus.dropped.head(np.count_nonzero(~corpus.document_is_modelled)).assign(
             community=np.array(names, object)[labels[~corpus.document_is_modelled]]
         ),

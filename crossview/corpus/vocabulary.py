@@ -17,6 +17,7 @@ _SIZE_STEPS = (2_000, 20_000, 100_000, 300_000)
 LOCAL_NAME = "name used in one language"
 UNLINKED = "uncommon and unlinked"
 _EXPECTED_USES, _LOCAL_RATIO, _ENOUGH_USES = 5, 0.1, 50
+_LEAST_MATCHED = 0.5
 
 # Counts cannot tell "say", which fills half of all news, from "economy" in a corpus about the economy. So by
 # default only these words, which belong to no subject, are left out for being in most documents.
@@ -56,9 +57,17 @@ def count_words(tagged: TaggedCorpus, counted: NDArray[np.bool_]) -> WordCounts:
 
 
 def choose_vocabulary(
-    tagged: TaggedCorpus, counted: NDArray[np.bool_], translations: pd.DataFrame, settings: CorpusSettings
+    tagged: TaggedCorpus,
+    counted: NDArray[np.bool_],
+    translations: pd.DataFrame,
+    settings: CorpusSettings,
+    matched: NDArray[np.float64] | None = None,
 ) -> pd.Categorical:
-    """For each row of `tagged.words`, why it is left out, or "" if it is modelled."""
+    """For each row of `tagged.words`, why it is left out, or "" if it is modelled.
+
+    Args:
+        matched: The sum of each word's translation shares, where an encoder found them.
+    """
     words, counts = tagged.words, count_words(tagged, counted)
     tokens = counts.tokens.sum(axis=0)
     if settings.min_count is None:
@@ -71,7 +80,7 @@ def choose_vocabulary(
         "in too many documents": _too_common(tagged, counted, counts, translations, settings.max_share),
     }
     if len(translations) and not settings.keep_local_names:
-        left_out[LOCAL_NAME] = _local_names(words, tokens, translations)
+        left_out[LOCAL_NAME] = _local_names(words, tokens, translations, matched)
 
     # Each community has an equal say in which words are the commonest, however small it is.
     rate = pd.Series((1 / np.maximum(counts.tokens.sum(axis=1), 1)) @ counts.tokens)
@@ -93,7 +102,9 @@ def linked_within(marked: NDArray[np.bool_], translations: pd.DataFrame) -> NDAr
     return linked
 
 
-def _local_names(words: pd.DataFrame, tokens: NDArray[np.int64], translations: pd.DataFrame) -> NDArray[np.bool_]:
+def _local_names(
+    words: pd.DataFrame, tokens: NDArray[np.int64], translations: pd.DataFrame, matched: NDArray[np.float64] | None
+) -> NDArray[np.bool_]:
     """Names that the other language has enough text to use, and hardly does. They make topics of one language."""
     is_topic = (words["kind"] == "topic").to_numpy()
     own_size = pd.Series(tokens * is_topic).groupby(words["language"]).transform("sum").to_numpy()
@@ -101,7 +112,11 @@ def _local_names(words: pd.DataFrame, tokens: NDArray[np.int64], translations: p
     pairs = translations[["first", "second"]].to_numpy()
     found = np.bincount(pairs.ravel(), tokens[pairs[:, ::-1].ravel()], len(words))
     is_name = is_topic & (words["pos"] == "PROPN").to_numpy()
-    return is_name & (expected >= _EXPECTED_USES) & (found < np.minimum(_LOCAL_RATIO * expected, _ENOUGH_USES))
+    hardly_used = found < np.minimum(_LOCAL_RATIO * expected, _ENOUGH_USES)
+    if matched is not None:
+        # An encoder finds a faint likeness for most names, so having a link says little.
+        hardly_used |= matched < _LEAST_MATCHED
+    return is_name & (expected >= _EXPECTED_USES) & hardly_used
 
 
 def _too_common(

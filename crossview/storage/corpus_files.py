@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ _COLUMNS = {
     "documents": ("id",),
     "words": ("language", "word", "pos", "kind"),
     "translations": ("first", "second", "weight", "first_rank", "second_rank"),
+    "shares": ("word", "translation", "share"),
     "dropped": ("id", "community", "reason"),
 }
 
@@ -59,6 +60,8 @@ def save_corpus(folder: StrPath, corpus: Corpus) -> None:
     target, tagged = Path(folder) / "corpus", corpus.tagged
     arrays = {name: getattr(tagged, name) for name in _TAGGED_ARRAYS}
     arrays |= {name: getattr(corpus, name) for name in _CHOICE_ARRAYS if getattr(corpus, name) is not None}
+    if corpus.vectors is not None:
+        arrays |= {"word_of_vector": corpus.vectors.words, "vectors": corpus.vectors.values}
     save_arrays(target / "arrays.npz", arrays)
     save_arrow(target / "texts.arrow", pa.table({"text": tagged.texts}))
     frames = {
@@ -66,6 +69,7 @@ def save_corpus(folder: StrPath, corpus: Corpus) -> None:
         "documents": tagged.documents,
         "words": tagged.words,
         "translations": corpus.translations,
+        "shares": corpus.shares,
         "dropped": corpus.dropped,
         "groups": pd.DataFrame({name: [getattr(corpus, name) or ""] for name in _GROUP_COLUMNS}),
     }
@@ -75,12 +79,14 @@ def save_corpus(folder: StrPath, corpus: Corpus) -> None:
 
 def load_corpus(folder: Path) -> Corpus:
     # The corpus package imports this one.
-    from crossview.corpus.prepared import Corpus
+    from crossview.corpus.prepared import Corpus, WordVectors
     from crossview.corpus.tagged import Community, TaggedCorpus
 
     arrays = load_arrays(folder / "arrays.npz")
     frames = {}
     for name, columns in _COLUMNS.items():
+        if name == "shares" and not (folder / "shares.arrow").exists():
+            continue
         with refusing_damage(folder / f"{name}.arrow"):
             frames[name] = load_arrow(folder / f"{name}.arrow").to_pandas(ignore_metadata=True)
             expect(set(columns) <= set(frames[name].columns), f"it needs the columns {', '.join(columns)}")
@@ -103,10 +109,24 @@ def load_corpus(folder: Path) -> Corpus:
             dropped=frames["dropped"],
             source_of_document=arrays.get("source_of_document"),
             **{name: named.get(name) or None for name in _GROUP_COLUMNS},
+            vectors=WordVectors(arrays["word_of_vector"], arrays["vectors"]) if "vectors" in arrays else None,
         )
         _check_shapes(corpus)
         _check_languages(corpus)
+        corpus = replace(corpus, shares=frames["shares"]) if "shares" in frames else corpus.with_shares_from_links()
+        _check_shares(corpus)
     return corpus
+
+
+def _check_shares(corpus: Corpus) -> None:
+    shares, words = corpus.shares, len(corpus.tagged.words)
+    for column in ("word", "translation"):
+        expect_indices("shares", shares[column].to_numpy(), (len(shares),), 0, words)
+    expect(shares["share"].between(0, 1 + 1e-9).all(), "a share is not between 0 and 1")
+    if corpus.vectors is not None:
+        rows, values = corpus.vectors
+        expect(values.ndim == 2 and values.dtype == np.float32, "vectors has the wrong type")
+        expect_indices("word_of_vector", rows, (len(values),), 0, words)
 
 
 def _check_shapes(corpus: Corpus) -> None:

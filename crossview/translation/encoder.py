@@ -14,6 +14,7 @@ DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_ENCODER = "none"
 CONFIG, TOKENIZER, WEIGHTS = _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _ARCHITECTURES = ("bert", "xlm-roberta")
+_SIZES = ("hidden_size", "num_hidden_layers", "num_attention_heads")
 
 
 class EncoderUnavailable(InputError):
@@ -38,6 +39,11 @@ class Encoder:
     def description(self) -> dict[str, Any]:
         return {"name": self.name, "revision": self.revision, "layers": self.layers}
 
+    def tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_file(str(self.folder / TOKENIZER))
+
 
 def encoder_name(choice: str | os.PathLike[str] | None) -> str | None:
     """What `--encoder` stands for; None for no encoder."""
@@ -47,9 +53,19 @@ def encoder_name(choice: str | os.PathLike[str] | None) -> str | None:
 
 def find_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
     """A folder, or a model on the Hub. A name without an owner, such as LaBSE, is one of sentence-transformers'."""
+    from safetensors import SafetensorError, safe_open
+
     folder = Path(name).expanduser()
-    if not folder.is_dir():
-        return _from_hub(name)
+    encoder = _from_folder(name, folder) if folder.is_dir() else _from_hub(name)
+    try:
+        safe_open(encoder.folder / WEIGHTS, "numpy")
+        encoder.tokenizer()
+    except (SafetensorError, ValueError) as error:
+        raise InputError(f"The encoder in {encoder.folder} is damaged: {error}") from None
+    return encoder
+
+
+def _from_folder(name: str, folder: Path) -> Encoder:
     for file in _FILES:
         if not (folder / file).is_file():
             raise InputError(f"--encoder {name}: that folder has no {file}. It needs {', '.join(_FILES)}.")
@@ -106,4 +122,6 @@ def _read_config(name: str, path: Path) -> dict[str, Any]:
     usual = config.get("hidden_act") == "gelu" and config.get("position_embedding_type", "absolute") == "absolute"
     if architecture not in _ARCHITECTURES or not usual:
         raise InputError(f"--encoder {name}: only standard BERT and XLM-RoBERTa models can be run, not {architecture}.")
+    if not all(isinstance(config.get(size), int) for size in _SIZES):
+        raise InputError(f"--encoder {name}: its {CONFIG} does not describe a model.")
     return config

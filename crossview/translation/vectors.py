@@ -9,11 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crossview.errors import InputError
 from crossview.parallel import Workers
 from crossview.progress import progress_bar
 from crossview.translation import network
-from crossview.translation.encoder import TOKENIZER, Encoder
+from crossview.translation.encoder import Encoder
 
 _MOST_CONTEXTS = 10
 _MOST_CHARACTERS_BETWEEN = 30
@@ -82,12 +81,7 @@ def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def _tokenise(tokens: Tokens, first: NDArray[np.int64], last: NDArray[np.int64], encoder: Encoder) -> Passages:
     """The tokenizer gives no offsets, so each token is split apart, with the text up to the next one."""
-    import tokenizers
-
-    try:
-        tokenizer = tokenizers.Tokenizer.from_file(str(encoder.folder / TOKENIZER)).compile()
-    except ValueError as error:
-        raise InputError(f"The encoder's {TOKENIZER} in {encoder.folder} is damaged: {error}") from None
+    tokenizer = encoder.tokenizer().compile()
     opening, closing = tokenizer.encode("", padding=None).ids
     known: dict[str, list[int]] = {}
 

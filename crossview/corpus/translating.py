@@ -1,0 +1,90 @@
+"""A corpus's word vectors and translation shares, and the links that the topic model takes from them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from crossview.corpus.links import LINK_COLUMNS, link_languages, no_links
+from crossview.corpus.prepared import Corpus
+from crossview.corpus.settings import CorpusSettings
+from crossview.corpus.tagged import TaggedCorpus
+from crossview.corpus.vocabulary import choose_vocabulary
+from crossview.dictionaries.combine import Dictionary, read_dictionaries
+from crossview.dictionaries.weights import rank_pairs
+from crossview.errors import InputError
+from crossview.parallel import Workers
+from crossview.translation import Encoder, WordVectors, apply_corrections, learn_shares, word_vectors
+
+# A pair is a concept of the topic model if it takes this share of one of its words.
+_SHARE_FOR_LINK = 0.05
+
+
+class Translated(NamedTuple):
+    """`Corpus` describes the first three. `matched` is each word's summed shares, where the links come from them."""
+
+    translations: pd.DataFrame
+    shares: pd.DataFrame
+    vectors: WordVectors | None
+    matched: NDArray[np.float64] | None
+
+
+def translate(
+    tagged: TaggedCorpus,
+    counted: NDArray[np.bool_],
+    pairs: pd.DataFrame | None,
+    settings: CorpusSettings,
+    encoder: Encoder | None,
+    workers: Workers,
+) -> Translated:
+    """Learn from an encoder, a dictionary's `pairs`, both or neither. Frequencies are those of `counted` documents."""
+    listed, tokens = link_languages(tagged, pairs, settings.link_names), tagged.count_tokens(counted)
+    vectors = encode_vocabulary(tagged, counted, settings, encoder, workers) if encoder else None
+    with threadpool_limits(workers.cores):
+        shares = learn_shares(tagged.words["language"], tokens, vectors, listed)
+    if pairs is not None and len(tagged.languages) == 2:
+        shares = apply_corrections(shares, tagged.words, tokens, tagged.languages, pairs)
+    if vectors is None or shares.empty or settings.dictionary_links:
+        return Translated(listed, shares, vectors, None)
+    matched = np.bincount(shares["word"], shares["share"], len(tokens))
+    return Translated(_links_from_shares(tagged, shares, tokens), shares, vectors, matched)
+
+
+def encode_vocabulary(
+    tagged: TaggedCorpus, counted: NDArray[np.bool_], settings: CorpusSettings, encoder: Encoder, workers: Workers
+) -> WordVectors:
+    """Only words that can be modelled get a vector; with one language, only perspective words, for their families."""
+    # Words such as "say" are not modelled, but without them their translations would be matched to something else.
+    left_out = choose_vocabulary(tagged, counted, no_links(), replace(settings, stop_words=(), max_share=1))
+    wanted = np.asarray(left_out == "")
+    if len(tagged.languages) == 1:
+        wanted = wanted & (tagged.words["kind"] == "perspective").to_numpy()
+    return word_vectors(tagged, tagged.count_tokens(counted) * wanted, encoder, workers)
+
+
+def _links_from_shares(tagged: TaggedCorpus, shares: pd.DataFrame, tokens: NDArray[np.int64]) -> pd.DataFrame:
+    """Pairs of one kind, ranked by the tokens that they stand for."""
+    ends, kind = shares[["word", "translation"]].to_numpy(), tagged.words["kind"].to_numpy()
+    table = shares.assign(score=shares["share"] * tokens[ends[:, 0]])
+    from_first = (tagged.words["language"] == tagged.languages[0]).to_numpy()[ends[:, :1]]
+    table[["first", "second"]] = np.where(from_first, ends, ends[:, ::-1])
+    table = table[kind[ends[:, 0]] == kind[ends[:, 1]]]
+    table = table.groupby(["first", "second"], as_index=False).agg({"share": "max", "score": "sum"})
+    links = rank_pairs(table[table["share"] >= _SHARE_FOR_LINK])
+    return links[list(LINK_COLUMNS)].astype(LINK_COLUMNS).sort_values(["first", "first_rank"], ignore_index=True)
+
+
+def correct_shares(corpus: Corpus, corrections: Dictionary) -> Corpus:
+    """The corpus with a table of pairs to add and to veto applied to its shares. It needs no encoder.
+
+    The topic model's links stay as they are, so a model that was trained on the corpus still fits it.
+    """
+    tagged = corpus.tagged
+    if len(tagged.languages) != 2:
+        raise InputError("--corrections pairs the words of two languages, and this run has one.")
+    pairs = read_dictionaries((), tagged.languages, corrections=corrections)
+    tokens = tagged.count_tokens(corpus.document_is_modelled)
+    return replace(corpus, shares=apply_corrections(corpus.shares, tagged.words, tokens, tagged.languages, pairs))
