@@ -27,7 +27,10 @@ def write_posts(path, count):
         for number in range(count):
             text = f"So true: {text}" if rng.random() < 0.05 else " ".join(rng.choices(stretches, k=4))
             footer = ". Follow us for the latest news and offers." * (rng.random() < 0.1)
-            print(json.dumps({"side": number % 2, "user": rng.randrange(20_000), "text": text + footer}), file=file)
+            print(
+                json.dumps({"side": 2 * number // count, "user": rng.randrange(20_000), "text": text + footer}),
+                file=file,
+            )
 
 
 def measure(name, *arguments):

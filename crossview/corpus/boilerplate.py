@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from crossview.corpus.sentences import Sentences
 from crossview.corpus.tagged import TaggedCorpus
 
-_MANY_DOCUMENTS = 5
+_MANY_DOCUMENTS, _LEAST_SHARE = 5, 1e-4
 # People say the same short sentence by chance, but not this many words in a row, at a paragraph's edge or anywhere.
 _WORDS_AT_AN_EDGE, _WORDS_ANYWHERE = 7, 15
 # A frame may outweigh a short post, if the post has a sentence's worth of its own and the frame is no story.
@@ -23,8 +23,9 @@ def find_boilerplate(sentences: Sentences, counted: NDArray[np.bool_]) -> NDArra
     """
     document, words = sentences.document, sentences.words
     kind, keys = pd.factorize(sentences.key)
+    many = max(_MANY_DOCUMENTS, _LEAST_SHARE * counted.sum())
     used = counted[document] & (words > 0)
-    repeated = used & (_documents_with(kind, document, used, len(keys)) >= _MANY_DOCUMENTS)[kind]
+    repeated = used & (_documents_with(kind, document, used, len(keys)) >= many)[kind]
     if not repeated.any():
         return keys[:0]
     opens_document = np.diff(document, prepend=-1) != 0
@@ -40,7 +41,7 @@ def find_boilerplate(sentences: Sentences, counted: NDArray[np.bool_]) -> NDArra
     has_own_text = (own > frame) | ((own >= _OWN_WORDS) & (frame <= _LONGEST_FRAME))
     framing = repeated & np.repeat(is_frame, last + 1 - first) & has_own_text[document]
     mostly = 2 * np.bincount(kind[framing], minlength=len(keys)) > np.bincount(kind[used], minlength=len(keys))
-    return keys[mostly & (_documents_with(kind, document, framing, len(keys)) >= _MANY_DOCUMENTS)]
+    return keys[mostly & (_documents_with(kind, document, framing, len(keys)) >= many)]
 
 
 def list_boilerplate(tagged: TaggedCorpus, sentences: Sentences, marked: NDArray[np.bool_]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -83,13 +83,13 @@ def as_tagged(stored: TaggedCorpus, run: Path) -> TaggedCorpus:
     """A run's corpus with the tokens put back that `clean` took out."""
     removed = load_arrays(run / REMOVED)
     before = removed["place"] - np.arange(len(removed["place"]))
-    arrays = {name: np.insert(getattr(stored, name), before, removed[name]) for name in _TOKEN_ARRAYS}
+    arrays: dict[str, Any] = {name: np.insert(getattr(stored, name), before, removed[name]) for name in _TOKEN_ARRAYS}
     return replace(stored, document_start=removed["document_start"], **arrays)
 
 
 def _without(tagged: TaggedCorpus, places: NDArray[np.intp]) -> TaggedCorpus:
     if not len(places):
         return tagged
-    arrays = {name: np.delete(getattr(tagged, name), places) for name in _TOKEN_ARRAYS}
+    arrays: dict[str, Any] = {name: np.delete(getattr(tagged, name), places) for name in _TOKEN_ARRAYS}
     start = tagged.document_start - np.searchsorted(places, tagged.document_start)
     return replace(tagged, document_start=start, **arrays)

@@ -3,7 +3,7 @@
 A line or a sentence is judged as a document is, so posts count alike whether they come one by one or joined.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -13,7 +13,7 @@ from crossview.corpus.sentences import Sentences
 from crossview.corpus.tagged import TaggedCorpus
 
 _SHINGLE = 5  # tagged words in a row, or about ten words of text
-# With the first share of its words seen before, a text loses those words. With the second, it is a copy as a whole.
+# With the first share of its words from one earlier document, a text loses those words. With the second, it is a copy.
 _QUOTES, _COPIES = 0.5, 0.75
 
 
@@ -30,34 +30,41 @@ def find_copies(
     """Compare each of the `counted` documents with the earlier ones of its community, but for `ignored` sentences."""
     start, own = tagged.document_start, np.arange(len(counted))
     skipped = sentences.tokens(ignored | ~counted[sentences.document])
-    seen, original = np.zeros(len(skipped), np.bool_), own.copy()
+    source, original, root = np.full(len(skipped), -1, np.int32), own.copy(), own.astype(np.int32)
     order = np.argsort(tagged.community_of_document, kind="stable")
     for members in np.split(order, np.cumsum(np.bincount(tagged.community_of_document))[:-1]):
         documents = members[counted[members]]
         slots = 1 + 3 * int((start[documents + 1] - start[documents]).sum()) // 2
-        table = np.full(slots, -1, np.int32 if len(seen) < 2**31 else np.int64)
-        _mark_seen(tagged.word_of_token, start, skipped, documents, table, seen, original)
-    del table
+        table: NDArray[Any] = np.full(slots, -1, np.int32 if len(source) < 2**31 else np.int64)
+        _trace(tagged.word_of_token, start, skipped, documents, table, source, root)
+    del table, skipped, root
 
     opens_document = np.diff(sentences.document, prepend=-1) != 0
     with_tokens = sentences.document[opens_document]
     compared = counted[sentences.document] & ~ignored
     sizes = np.diff(sentences.token_start) * compared
-    seen_tokens = np.add.reduceat(seen, sentences.token_start[:-1], dtype=np.int32)
     community = tagged.community_of_document[sentences.document]
     key = (sentences.key + community) * compared
 
-    def over(opens: NDArray[np.bool_]) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.bool_]]:
-        """For each document or line: the share of its tokens seen before, its key, and whether it has no shingle."""
-        size, before, keys = (np.add.reduceat(each, np.flatnonzero(opens)) for each in (sizes, seen_tokens, key))
-        return before / np.maximum(size, 1), keys, (size > 0) & (size < _SHINGLE)
+    def copied(first: NDArray[np.intp]) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """For the runs of sentences that begin at `first`: the main source, and the share of tokens from it."""
+        main, tokens = np.empty((2, len(first)), np.int32)
+        _main_sources(source, np.append(sentences.token_start[first], len(source)), main, tokens)
+        return main, tokens / np.maximum(np.add.reduceat(sizes, first), 1)
 
-    document_share, document_key, is_short = over(opens_document)
-    original[with_tokens[document_share < _COPIES]] = with_tokens[document_share < _COPIES]
+    def keyed(first: NDArray[np.intp]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """For the same runs: a key for the text, and whether it is too short to hold a shingle."""
+        size = np.add.reduceat(sizes, first)
+        return np.add.reduceat(key, first), (size > 0) & (size < _SHINGLE)
+
+    first_of_document, first_of_line = np.flatnonzero(opens_document), np.flatnonzero(sentences.opens_line)
+    main, document_share = copied(first_of_document)
+    original[with_tokens[document_share >= _COPIES]] = main[document_share >= _COPIES]
+    document_key, is_short = keyed(first_of_document)
     short, short_key = with_tokens[is_short], document_key[is_short]
     original[short] = short[_first_equal(short_key)]
 
-    line_share, line_key, is_short_line = over(sentences.opens_line)
+    line_share, (line_key, is_short_line) = copied(first_of_line)[1], keyed(first_of_line)
     # "I agree." recurs in any dialogue, so a short line is a copy only of what some community posts on its own.
     posts = (short_key - tagged.community_of_document[short])[original[short] != short]
     lines = np.flatnonzero(is_short_line & np.isin(line_key - community[sentences.opens_line], posts))
@@ -65,8 +72,8 @@ def find_copies(
     line_share = line_share[np.cumsum(sentences.opens_line) - 1]
     quotes = np.maximum(line_share, document_share[np.cumsum(opens_document) - 1]) >= _QUOTES
     is_own = compared & (original == own)[sentences.document]
-    copies = (line_share >= _COPIES) | ((sizes >= _SHINGLE) & (seen_tokens >= _COPIES * sizes))
-    quoted = (seen & sentences.tokens(quotes & is_own)) | sentences.tokens(copies & is_own)
+    copies = (line_share >= _COPIES) | ((sizes >= _SHINGLE) & (copied(np.arange(len(sizes)))[1] >= _COPIES))
+    quoted = ((source >= 0) & sentences.tokens(quotes & is_own)) | sentences.tokens(copies & is_own)
     while (original != original[original]).any():
         original = original[original]
     return Copies(original, quoted)
@@ -78,23 +85,25 @@ def _first_equal(keys: NDArray[np.int64]) -> NDArray[np.intp]:
 
 
 @numba.njit(cache=True, nogil=True)
-def _mark_seen(
+def _trace(
     word: NDArray[np.int32],
     start: NDArray[np.int64],
     skipped: NDArray[np.bool_],
     documents: NDArray[np.int64],
     table: NDArray[np.int32],
-    seen: NDArray[np.bool_],
-    original: NDArray[np.int64],
+    source: NDArray[np.int32],
+    root: NDArray[np.int32],
 ) -> None:
-    """Mark the tokens of every shingle that came before, and note the source of each document's longest such run.
+    """Give the tokens of every shingle that came before the document where it came first, as their `source`.
 
-    `table` is an open-addressed hash table of the shingles' first places.
+    `table` is an open-addressed hash table of the shingles' first places. A document that is mostly quotation passes
+    the credit on to its `root`.
     """
     for document in documents:
-        usable = run = longest = source = 0
+        usable, compared, earlier = 0, 0, document
         for last in range(start[document], start[document + 1]):
             usable = 0 if skipped[last] else usable + 1
+            compared += usable > 0
             if usable < _SHINGLE:
                 continue
             first, code = last + 1 - _SHINGLE, 0
@@ -109,16 +118,37 @@ def _mark_seen(
                     break
                 slot = slot + 1 if slot + 1 < len(table) else 0
             if same < _SHINGLE:
-                table[slot], run = first, 0
+                table[slot] = first
                 continue
+            if not start[earlier] <= table[slot] < start[earlier + 1]:
+                earlier, high = 0, document + 1
+                while high - earlier > 1:
+                    middle = (earlier + high) // 2
+                    earlier, high = (middle, high) if start[middle] <= table[slot] else (earlier, middle)
             for token in range(first, last + 1):
-                seen[token] = True
-            run += 1
-            if run > longest and table[slot] < start[document]:
-                longest, source = run, table[slot]
-        if longest:
-            low, high = 0, document
-            while high - low > 1:
-                middle = (low + high) // 2
-                low, high = (middle, high) if start[middle] <= source else (low, middle)
-            original[document] = low
+                # The later document wins, since a reprint's stock phrases also came before its original.
+                source[token] = max(source[token], root[earlier])
+        main, tokens = _majority(source[start[document] : start[document + 1]])
+        if tokens and tokens >= _QUOTES * compared:
+            root[document] = main
+
+
+@numba.njit(cache=True, nogil=True)
+def _main_sources(
+    source: NDArray[np.int32], bounds: NDArray[np.int64], main: NDArray[np.int32], tokens: NDArray[np.int32]
+) -> None:
+    for unit in range(len(main)):
+        main[unit], tokens[unit] = _majority(source[bounds[unit] : bounds[unit + 1]])
+
+
+@numba.njit(cache=True, nogil=True)
+def _majority(source: NDArray[np.int32]) -> tuple[int, int]:
+    """Boyer and Moore's vote: the source of most tokens, and their number. Stock phrases of many make no copy."""
+    main, lead, tokens = -1, 0, 0
+    for each in source:
+        if each >= 0:
+            main = main if lead else each
+            lead += 1 if each == main else -1
+    for each in source:
+        tokens += each >= 0 and each == main
+    return main, tokens

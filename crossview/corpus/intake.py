@@ -28,7 +28,7 @@ from crossview.progress import progress_bar
 from crossview.reading import Document, flatten_tokens
 from crossview.reading.tokens import ReadyWords
 from crossview.tagging import Tagger, check_language
-from crossview.tagging.language_check import FEWEST_CHARACTERS, other_language
+from crossview.tagging.language_check import other_languages
 from crossview.tagging.spelling import Style, often_lack_accents, often_lack_capitals
 
 _BATCH_DOCUMENTS = 20_000
@@ -124,14 +124,12 @@ class Intake:
         found: dict[int, str] = {}
         if self._settings.keep_other_languages:
             return found
-        languages, first = [community.language for community in self.communities], 0
-        for chunk in self.texts.chunks:
-            long = np.flatnonzero(self._characters_to_tag[first : first + len(chunk)] >= FEWEST_CHARACTERS)
-            communities = self.community_of_document[first + long].tolist()
-            for place, text, community in zip(long.tolist(), chunk.take(long).to_pylist(), communities, strict=True):
-                if language := other_language(text, languages[community]):
-                    found[first + place] = language
-            first += len(chunk)
+        starts = np.cumsum([0, *map(len, self.texts.chunks)])
+        for language, documents in self.untagged().items():
+            parts = np.split(documents, np.searchsorted(documents, starts[1:-1]))
+            for chunk, start, part in zip(self.texts.chunks, starts, parts, strict=False):
+                names = other_languages(chunk.take(part - start), language)
+                found |= {int(part[place]): name for place, name in names.items()}
         return found
 
     def styles(self) -> dict[str, dict[str, bool]]:

@@ -1,7 +1,7 @@
 """The sentences of all documents, found and hashed in one pass over the stored text."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -93,13 +93,13 @@ def _scan(
         while at <= end:
             kind, size = _LINE_BREAK, 1
             if at < end:
-                code = np.int64(text[at])
+                code: Any = np.int64(text[at])
                 if code >= 0xC0:
                     size = 2 + (code >= 0xE0) + (code >= 0xF0)
                     code &= 0x7F >> size
                     for following in range(at + 1, at + size):
                         code = code << 6 | text[following] & 0x3F
-                kind = classes[code] if code < len(classes) else _OTHER
+                kind = int(classes[code]) if code < len(classes) else _OTHER
             if kind > _HANDLE:
                 word = word * _MULTIPLIER + kind
             ignored |= kind == _HANDLE

@@ -24,6 +24,7 @@ def write_inputs(output: StrPath, documents: int = 360, seed: int = 0, overwrite
         "output": target.path,
         "dictionaries": [target.file("inputs/synthetic-dictionary.csv")],
         "tagger": "builtin",
+        "keep_duplicates": True,  # Its few patterns repeat sentences, and the planted ratios count them all.
     }
 
 

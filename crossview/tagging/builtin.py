@@ -48,6 +48,7 @@ class BuiltinTagger:
         self._shapes = np.empty(0, np.int8)
         forms, pairs = self._tokenise.forms, sorted(name_pairs(self._language)) if self._style.names else []
         self._name_pairs = np.array([forms[first] << 32 | forms[second] for first, second in pairs], np.int64)
+        self._forms_in_pairs = len(forms)
         self._words: Numbering[tuple[str, str]] = Numbering()
         self._readings = RowCache(self._weigh_readings, 3)
 
@@ -63,7 +64,8 @@ class BuiltinTagger:
             self._shapes = np.append(self._shapes, np.fromiter(map(shape_of, new_forms), np.int8))
             text = np.maximum(np.searchsorted(text_start, tokens.offset, side="right") - 1, 0)
             case = token_cases(self._shapes[tokens.form], caseless[text])
-            lower = np.flatnonzero(caseless[text[:-1]])
+            in_a_pair = tokens.form < self._forms_in_pairs
+            lower = np.flatnonzero(caseless[text[:-1]] & in_a_pair[:-1] & in_a_pair[1:])
             named = lower[np.isin(tokens.form[lower].astype(np.int64) << 32 | tokens.form[lower + 1], self._name_pairs)]
             case[named] = case[named + 1] = Case.TITLE
             cased_form = tokens.form * len(Case) + case

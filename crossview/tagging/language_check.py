@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import pycld2
 import regex
+from numpy.typing import NDArray
 
 from crossview.errors import InputError
 from crossview.reading import normalise_word
@@ -29,9 +33,12 @@ _SCRIPT = dict.fromkeys(_MARKERS, "Latin") | {"ru": "Cyrillic", "uk": "Cyrillic"
 _FEWEST_WORDS = 100
 _MOST_TEXTS = 400
 _SAMPLE_CHARACTERS = 100_000
-FEWEST_CHARACTERS = 80  # In less, names and slang pass for another language.
+_FEWEST_CHARACTERS = 80  # In less, names and slang pass for another language.
 _OWN_PERCENT, _FOREIGN_PERCENT, _MOST_KNOWN = 20, 60, 0.6
 _NOT_LANGUAGE = regex.compile(r"(?:https?:|www\.|[@#])\S*|[\p{Cc}\p{Cn}\p{Cs}]")
+# A short post with one of these words is at least partly in the language, which spares most posts a closer look.
+_TELLING_WORDS = {"en": "the|and|with|that|you|this|is|to|of|for", "es": "y|los|las|pero|por|con", "ru": "что|это"}
+_SHORT_POST = 300
 _CLD2_CODES = {"he": "iw", "nb": "no", "jv": "jw"}
 
 
@@ -60,8 +67,19 @@ def check_language(texts: Sequence[str], language: str, source: str) -> None:
         )
 
 
-def other_language(text: str, language: str) -> str | None:
-    """The name of the language that a document is plainly in, if that is not the stated one."""
+def other_languages(texts: pa.Array, language: str) -> dict[int, str]:
+    """The name of the language of each text that is plainly not in the stated one, by the text's place."""
+    sizes: NDArray[np.integer] = pc.utf8_length(texts).to_numpy()
+    doubtful = sizes >= _FEWEST_CHARACTERS
+    if language in _TELLING_WORDS:
+        told = pc.match_substring_regex(texts, f" (?:{_TELLING_WORDS[language]}) ").to_numpy(zero_copy_only=False)
+        doubtful &= ~told | (sizes > _SHORT_POST)
+    places = np.flatnonzero(doubtful)
+    found = (_other_language(text, language) for text in texts.take(places).to_pylist())
+    return {place: name for place, name in zip(places.tolist(), found, strict=True) if name}
+
+
+def _other_language(text: str, language: str) -> str | None:
     if (code := _CLD2_CODES.get(language, language)) not in _detectable():
         return None
     with suppress(pycld2.error):  # Control characters, which the second look takes out.
@@ -70,7 +88,7 @@ def other_language(text: str, language: str) -> str | None:
     words = _NOT_LANGUAGE.sub(" ", text)
     reliable, size, found = pycld2.detect(words, isPlainText=True, hintLanguage=code)
     (name, other, percent, _), own = found[0], sum(percent for _, each, percent, _ in found if each == code)
-    plainly = reliable and size >= FEWEST_CHARACTERS and percent >= _FOREIGN_PERCENT and own < _OWN_PERCENT
+    plainly = reliable and size >= _FEWEST_CHARACTERS and percent >= _FOREIGN_PERCENT and own < _OWN_PERCENT
     if not (plainly and has_word_list(language)):
         return None
     # The shipped lists hold many of each other's words, so they are compared.

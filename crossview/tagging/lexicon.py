@@ -73,7 +73,7 @@ class ShippedLexicon:
 
     @cached_property
     def _english_spellings(self) -> dict[str, list[str]]:
-        spellings = defaultdict(list)
+        spellings: dict[str, list[str]] = defaultdict(list)
         for word, line in self._lines.items():
             if ("is" in word or "ys" in word or "our" in word) and (key := inflection_key(word)) != word:
                 spellings[key] += [line, *([self._lines[key]] if key in self._lines else [])]

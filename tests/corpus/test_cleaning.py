@@ -61,6 +61,12 @@ def test_reprints_count_once_in_each_community(prepared, tmp_path):
     assert counts(prepared(texts(30) + reprints, texts(30), keep_duplicates=True), 0)["denounce"] == 7
 
 
+def test_copies_of_a_copy_are_traced_to_the_original(prepared):
+    story = "the angry senator denounced the corrupt governor at the noisy rally in the square"
+    corpus = prepared([story, *(f"{city} Herald: {story} (Reuters)" for city in ("Reno", "Waco", "Tampa"))], texts(9))
+    assert counts(corpus, 0)["denounce"] == 1
+
+
 @pytest.mark.parametrize("between", ["\n", " "])
 def test_copied_posts_count_alike_single_or_joined(prepared, between):
     viral = "The angry senator denounced the corrupt governor at the rally."
