@@ -8,6 +8,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Only the tests that ask for `real_encoder` download and run one.
+os.environ["CROSSVIEW_ENCODER"] = "none"
+
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", default="CI" in os.environ, help="also run the slow tests")
@@ -38,6 +41,17 @@ def spacy_pipelines():
     found = {path.parent.name[:2]: path.parent for path in Path(folder).rglob("config.cfg")} if folder else {}
     require({"en", "es"} <= found.keys(), "spaCy's English and Spanish pipelines under CROSSVIEW_TEST_PIPELINES")
     return found
+
+
+@pytest.fixture(scope="session")
+def real_encoder():
+    """The default encoder, downloaded if need be. Pass its `name` as `encoder`."""
+    from crossview.translation import EncoderUnavailable, find_encoder
+
+    try:
+        return find_encoder()
+    except EncoderUnavailable as error:
+        require(False, f"the default encoder. {error}")
 
 
 @pytest.fixture(scope="module")

@@ -72,6 +72,9 @@ def main(arguments):
         if language in pipelines:
             tagger = choose_tagger("spacy", [language], {language: pipelines[language]})
             taggers[tagger.description["languages"][language]["pipeline"]] = tagger
+        for ignored in {"en": ["capitals"], "es": ["capitals", "accents"]}.get(language, ()):
+            style = {"variants": True, f"ignore_{ignored}": True}
+            taggers[f"builtin, ignoring {ignored}"] = taggers["builtin"].with_styles({language: style})
         if language == "es":
             taggers["dictionary only"] = without_lexicon()
         for name, tagger in taggers.items():

@@ -12,6 +12,7 @@ from crossview.cli.behaviour import behaviour
 from crossview.cli.contrasts import check, contrasts
 from crossview.cli.demo import demo
 from crossview.cli.evaluation import compare, infer
+from crossview.cli.options import OptionsOnce
 from crossview.cli.report import report
 from crossview.cli.stages import prepare, run, train
 from crossview.cli.validate import validate
@@ -20,6 +21,7 @@ from crossview.errors import InputError
 _INTERRUPTED = 130
 
 app = typer.Typer(
+    cls=OptionsOnce,
     help="Find the topics that communities share, and where they talk about them differently.",
     no_args_is_help=True,
     add_completion=False,

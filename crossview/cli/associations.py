@@ -16,7 +16,7 @@ def associations(
         str | None, Option(metavar="COLUMN", help="Rows with the same value here are one author.")
     ] = None,
     cluster: Annotated[
-        str | None, Option(metavar="COLUMN", help="Authors with the same value here are not independent.")
+        str | None, Option(metavar="COLUMN", help="Authors with the same value here are not independent; or none.")
     ] = None,
     coordinates: Annotated[
         str | None, Option(metavar="LAT,LON", help="Latitude and longitude columns. [default: lat,lon]")

@@ -23,6 +23,7 @@ def write_inputs(output: StrPath, documents: int = 360, seed: int = 0, overwrite
         "sources": {language: target.file(f"inputs/synthetic-{language}.csv") for language in corpus.documents},
         "output": target.path,
         "dictionaries": [target.file("inputs/synthetic-dictionary.csv")],
+        "encoder": "none",
         "tagger": "builtin",
         "keep_duplicates": True,  # Its few patterns repeat sentences, and the planted ratios count them all.
     }

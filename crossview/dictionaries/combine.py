@@ -133,8 +133,8 @@ def _combine(listed: list[pd.DataFrame], corrected: list[pd.DataFrame]) -> pd.Da
         is_veto = table["action"] == "veto"
         vetoes += map(Veto._make, table.loc[is_veto, _KEY].itertuples(index=False))
         added.append(table.loc[~is_veto, _KEY].assign(score=ADDED_SCORE))
-    if not listed and not any(map(len, added)):
-        raise InputError("The corrections add no pair, and there is no dictionary. Give one with --dictionary.")
+    if not listed and not corrected:
+        raise InputError("The corrections hold no pair.")
     # Added pairs survive vetoes, so that "veto all of a word's translations, then add the right one" works.
     kept = [table[~is_vetoed(table, vetoes)] for table in listed]
     pairs = pd.concat([*added, *kept]).groupby(_KEY, sort=False, as_index=False)["score"].sum()
