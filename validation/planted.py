@@ -15,6 +15,7 @@ from crossview.models.design import Integers
 LANGUAGES = ("en", "es")
 _NOUNS_IN_A_TOPIC, _PERSPECTIVE_WORDS_IN_A_TOPIC = 80, 40
 _USUAL_RATE, _TIMES_AS_OFTEN = 0.006, 5
+_FAVOURED = ((1.5, 0.5), (0.5, 1.5))
 
 
 class Planted(NamedTuple):
@@ -36,10 +37,11 @@ class Planted(NamedTuple):
         return csr_array((np.ones(len(topics)), (topics, self.word_rows()[kind])), (self.design.topics, rows))
 
 
-def plant(topics: int, documents: int, random: np.random.Generator) -> Planted:
+def plant(topics: int, documents: int, random: np.random.Generator, null: bool = False) -> Planted:
     """Word frequencies follow Zipf's law, and a document has about 50 nouns and 40 perspective words.
 
     Of the nouns a fifth have no translation and a third have two. A null is left out of its document.
+    With `null` there is one language and no contrast, and each community favours every other topic three to one.
     """
     nouns, perspective_words, alpha = _NOUNS_IN_A_TOPIC * topics, _PERSPECTIVE_WORDS_IN_A_TOPIC * topics, 2 / topics
     linked = nouns * 4 // 5
@@ -51,14 +53,18 @@ def plant(topics: int, documents: int, random: np.random.Generator) -> Planted:
     phi = _zipfian(topics, len(concepts), random)
     psi = np.array([_zipfian(topics, perspective_words, random)] * 2)
     psi[:, :, :topics] = _USUAL_RATE
-    psi[np.arange(topics) % 2, range(topics), range(topics)] *= _TIMES_AS_OFTEN
+    psi[np.arange(topics) % 2, range(topics), range(topics)] *= 1 if null else _TIMES_AS_OFTEN
 
     community = np.arange(documents) * 2 // documents
     lengths = 10 + random.negative_binomial(4, 4 / 48, documents)
-    theta = random.dirichlet(np.full(topics, alpha), documents)
+    language = (0, 0) if null else (0, 1)
+    if null:
+        theta = np.vstack([random.dirichlet(alpha * np.resize(each, topics), documents // 2) for each in _FAVOURED])
+    else:
+        theta = random.dirichlet(np.full(topics, alpha), documents)
     z = np.repeat(np.tile(np.arange(topics), documents), random.multinomial(lengths, theta).ravel())
     document = np.repeat(np.arange(documents), lengths)
-    topic_words = concepts[_draw(phi, z, random), community[document]]
+    topic_words = concepts[_draw(phi, z, random), np.take(language, community[document])]
     z, document, topic_words = (array[topic_words != NO_WORD] for array in (z, document, topic_words))
 
     lengths = np.bincount(document, minlength=documents)
@@ -67,7 +73,7 @@ def plant(topics: int, documents: int, random: np.random.Generator) -> Planted:
     x = z[np.searchsorted(document, follower) + random.integers(lengths[follower])]
     said = _draw(psi.reshape(2 * topics, -1), community[follower] * topics + x, random)
     sizes = (community.tolist(), lengths.tolist(), perspective_lengths.tolist(), (nouns,) * 2, (perspective_words,) * 2)
-    design = Design(topics, list(map(tuple, concepts.tolist())), (0, 1), *sizes, alpha, 0.02, 0.02)
+    design = Design(topics, list(map(tuple, concepts.tolist())), language, *sizes, alpha, 0.02, 0.02)
     return Planted(design, Words(topic_words, said), Words(z, x))
 
 
@@ -102,7 +108,7 @@ def prepared(planted: Planted) -> Corpus:
     document = np.concatenate(design.document_of_token)
     documents = len(design.topic_lengths)
     tagged = TaggedCorpus(
-        communities=tuple(Community(language, language) for language in LANGUAGES),
+        communities=tuple(map(Community, LANGUAGES, np.take(LANGUAGES, design.language_of_community).tolist())),
         documents=pd.DataFrame({"id": np.arange(documents).astype(str)}),
         community_of_document=np.array(design.community_of_document, np.int32),
         texts=pa.chunked_array([[""] * documents]),
@@ -113,4 +119,4 @@ def prepared(planted: Planted) -> Corpus:
         length_of_token=np.zeros(len(document), np.uint8),
     )
     dictionary = pd.DataFrame(pairs, columns=["first", "second", "pos"]).assign(score=1.0)
-    return build_corpus(tagged, dictionary, CorpusSettings(link_names=False))
+    return build_corpus(tagged, dictionary if len(tagged.languages) > 1 else None, CorpusSettings(link_names=False))

@@ -1,31 +1,42 @@
 """The whole analysis of a trained model."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from functools import cache, partial
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from threadpoolctl import threadpool_limits
 
-from crossview.contrasts.agreement import agrees
-from crossview.contrasts.by_tokens import paired_terms
-from crossview.contrasts.communities import Sample, read_samples
 from crossview.contrasts.comparison import Comparison
-from crossview.contrasts.findings import benjamini_hochberg, classify, in_reading_order, withdraw_contradictions
+from crossview.contrasts.families import family_terms, find_families
+from crossview.contrasts.findings import PairTests, correct, stack
 from crossview.contrasts.groups import Groups, compare_groups, group_terms, read_groups
 from crossview.contrasts.methods import describe_methods
-from crossview.contrasts.mixtures import topic_word_mixtures
+from crossview.contrasts.multiplicity import benjamini_hochberg
+from crossview.contrasts.overlap import describe_overlap, one_sided_topics, verdict
 from crossview.contrasts.pairs import Pair, choose_pairs
-from crossview.contrasts.regression import Regression
-from crossview.contrasts.result import CONTRAST_COLUMNS, FINDING_LEVEL, NO_COUNTERPART_COLUMNS, Contrasts, check_test
+from crossview.contrasts.paper import paired_terms, paper_rows
+from crossview.contrasts.result import (
+    CONTRAST_COLUMNS,
+    FAMILY_COLUMNS,
+    FINDING_LEVEL,
+    NO_COUNTERPART_COLUMNS,
+    OVERLAP_COLUMNS,
+    Contrasts,
+    check_test,
+)
+from crossview.contrasts.settings import ContrastSettings
 from crossview.contrasts.subjects import Subjects
-from crossview.contrasts.terms import MIN_TOKENS, Terms, has_counterpart, translation_matrix, word_terms
+from crossview.contrasts.terms import Lexicon, Terms, indicator
+from crossview.contrasts.units import make_units
 from crossview.parallel import Workers
-from crossview.progress import log, progress_bar
-from crossview.training.model import Chain, Model
+from crossview.progress import progress_bar
+from crossview.training.mixtures import NounTopics
+from crossview.training.model import Model
 
 
 def find_contrasts(
@@ -35,9 +46,10 @@ def find_contrasts(
     pairs: Iterable[Sequence[str]] | None = None,
     groups: Groups | None = None,
     stop_words: Collection[str] = (),
+    settings: ContrastSettings = ContrastSettings(),  # noqa: B008
     threads: int | None = None,
 ) -> Contrasts:
-    """Test every perspective word in every shared topic, between every two communities.
+    """Test every perspective word and family of words between every two communities, comparing like with like.
 
     Args:
         test: `documents`, or `paper` for the published test, which gives many false findings.
@@ -51,133 +63,139 @@ def find_contrasts(
         >>> result.findings.query("kind == 'topic'")
     """
     check_test(test)
-    cores = Workers(threads).cores
-    corpus, words = model.corpus, model.corpus.tagged.words
-    chosen = choose_pairs(corpus, pairs)
-    listed = None if groups is None else read_groups(groups, corpus)
-    samples = read_samples(corpus, {community for pair in chosen for community in pair})
-    testable = ((words["kind"] == "perspective") & ~words["word"].isin(list(stop_words))).to_numpy()
-    make_terms = paired_terms if test == "paper" else word_terms
+    cores, corpus = Workers(threads).cores, model.corpus
+    chosen, communities = choose_pairs(corpus, pairs), corpus.tagged.communities
+    listed = pd.DataFrame({"group": [], "row": []}) if groups is None else read_groups(groups, corpus)
+    languages = [tuple(communities[community].language for community in pair) for pair in chosen]
+    lexicons = {each: Lexicon(corpus, each, list(stop_words)) for each in set(languages)}
+    parts: dict[str, list[Any]] = defaultdict(list)
+    with threadpool_limits(1), ThreadPoolExecutor(cores) as pool, progress_bar("Testing contrasts", len(chosen)) as bar:
+        if test == "paper":
+            tester: _PaperTest | _DocumentsTest = _PaperTest(model, settings)
+        else:
+            tester = _DocumentsTest(model, settings, pool, cores)
+        for number, (pair, each) in enumerate(zip(chosen, languages, strict=True)):
+            for name, part in tester.compare(pair, lexicons[each], group_terms(listed, lexicons[each])).items():
+                parts[name].append(part.assign(pair=number) if isinstance(part, pd.DataFrame) else part)
+            bar(1)
 
-    def terms_of(pair: Pair) -> list[Terms]:
-        """The pair's words and its groups."""
-        sides = (samples[pair[0]], samples[pair[1]])
-        single = make_terms(corpus, *sides, testable)
-        return [single, single.take(np.arange(0)) if listed is None else group_terms(corpus, listed, *sides)]
+    def table(name: str, columns: list[str]) -> pd.DataFrame:
+        return stack(parts[name] or [pd.DataFrame()]).reindex(columns=columns)
 
-    terms = {pair: terms_of(pair) for pair in chosen}
-
-    (table, group_table), one_sided, mixtures = _test_chains(model, samples, terms, test, cores)
-    if test == "documents":
-        table = withdraw_contradictions(table, translation_matrix(corpus))
-    if table.empty:
-        log.warning("No word has enough evidence for a test. Train with fewer topics, or on more documents.")
-    found = table["kind"][table["listed"] & (table["q"] <= FINDING_LEVEL)]
+    for name in parts.keys() & {"words", "families", "groups"}:
+        parts[name] = [tester.correct(stack(parts[name]))]
+    words, families = table("words", CONTRAST_COLUMNS), table("families", FAMILY_COLUMNS)
+    overlap, found = table("overlap", OVERLAP_COLUMNS), words["kind"][words["q"] <= FINDING_LEVEL]
     summary = {
         "test": test,
-        "pairs": [[samples[community].name for community in pair] for pair in chosen],
-        "clustered": test == "documents" and any(sample.clustered for sample in samples.values()),
+        "settings": asdict(settings),
+        "pairs": [[communities[community].name for community in pair] for pair in chosen],
+        "clustered": test == "documents" and corpus.cluster_of_document is not None,
         "chains": len(model.chains),
-        "tests": len(table),
+        "tests": len(words),
         "topic_findings": int((found == "topic").sum()),
         "overall_findings": int((found == "overall").sum()),
+        "families": len(families),
+        "family_findings": int((families["q"] <= FINDING_LEVEL).sum()),
     }
-    translated = {g for pair in chosen for g in pair if samples[pair[0]].language != samples[pair[1]].language}
+    if test == "documents":
+        summary["verdict"] = verdict(
+            overlap, len(words), len(found) + summary["family_findings"], corpus.cluster_column
+        )
+    translated = any(lexicon.translated for lexicon in lexicons.values())
     return Contrasts(
-        table=in_reading_order(table)[CONTRAST_COLUMNS],
-        groups=in_reading_order(group_table)[CONTRAST_COLUMNS],
-        group_pairs=compare_groups(group_table),
-        no_counterpart=_no_counterpart(model, [samples[community] for community in sorted(translated)], testable),
-        one_sided_topics=one_sided,
-        summary=summary | {"methods": describe_methods(summary, bool(translated))},
-        mixtures=mixtures if test == "documents" else None,
+        table=words,
+        families=families,
+        groups=table("groups", CONTRAST_COLUMNS),
+        group_pairs=compare_groups(parts["groups"][0]),
+        overlap=overlap,
+        no_counterpart=table("no_counterpart", NO_COUNTERPART_COLUMNS).drop_duplicates(["community", "word_rows"]),
+        one_sided_topics=stack(parts["one_sided_topics"]).drop(columns="pair"),
+        summary=summary | {"methods": describe_methods(summary, corpus, translated)},
+        mixtures=_mean_mixtures(parts["mixtures"]) if parts["mixtures"] else None,
+        comparable=hstack(parts["comparable"], "coo") if parts["comparable"] else None,
     )
 
 
-def _test_chains(
-    model: Model, samples: Mapping[int, Sample], terms: Mapping[Pair, list[Terms]], test: str, cores: int
-) -> tuple[list[pd.DataFrame], pd.DataFrame, csr_array]:
-    """The reported chain's tables of words and of groups, its topics that were not compared, and its mixtures."""
-    names = model.corpus.tagged.words[["word", "pos"]].to_numpy(object)
-    perspective = (model.corpus.tagged.words["kind"] == "perspective").to_numpy()
-    subjects_of = cache(partial(Subjects, model))
-    bar = progress_bar("Testing contrasts", len(model.chains) * len(terms))
-    with threadpool_limits(1), ThreadPoolExecutor(cores) as pool, bar as advance:
+class _DocumentsTest:
+    correct = staticmethod(correct)
 
-        def comparisons(chain: Chain, mixtures: csr_array) -> Iterator[tuple[Comparison, list[Terms]]]:
-            # The regressions cost the cube of their topics, so those that no document has are left out.
-            topics = np.flatnonzero(mixtures.sum(axis=0)) if mixtures.nnz else np.arange(1)
-            mixtures = mixtures[:, topics] if len(topics) < model.topic_count else mixtures
-            fitted = pool.map(lambda sample: Regression(sample, mixtures[sample.documents]), samples.values())
-            sides = dict(zip(samples, fitted, strict=True))
-            for (first, second), families in terms.items():
-                languages = frozenset((samples[first].language, samples[second].language))
-                subjects = subjects_of(languages) if test == "documents" else None
-                pair = sides[first], sides[second]
-                yield Comparison(chain, topics, pair, perspective, families[0], test, subjects), families
-                advance(1)
+    def __init__(self, model: Model, settings: ContrastSettings, pool: Executor, cores: int) -> None:
+        self.model, self.corpus, self.settings, self.pool = model, model.corpus, settings, pool
+        self.topics = [NounTopics(model, chain, cores) for chain in model.chains]
+        self.families = find_families(model.corpus)
 
-        reported = topic_word_mixtures(model, model.reported, cores)
-        tables, one_sided = _test_reported(comparisons(model.reported, reported), names, test, pool)
-        for chain, topic_in_chain in zip(model.chains[1:], _matching_topics(model), strict=True):
-            for pair, (comparison, families) in enumerate(comparisons(chain, topic_word_mixtures(model, chain, cores))):
-                for table, family in zip(tables, families, strict=True):
-                    rows = table[table["pair"] == pair]
-                    agreeing = agrees(rows, comparison.cells(family, pool), topic_in_chain)
-                    table.loc[rows.index, "chains_agreeing"] += agreeing.astype(int)
-    return tables, one_sided, reported
+    def compare(self, pair: Pair, lexicon: Lexicon, groups: Terms) -> dict[str, Any]:
+        """One pair's part of each table. The other chains only say whether they agree."""
+        corpus, settings, units = self.corpus, self.settings, make_units(self.corpus, pair)
+        names = [corpus.tagged.communities[community].name for community in pair]
+        subjects, size = Subjects(units, lexicon.shared_nouns(), settings), units.tokens @ np.float32(~lexicon.is_topic)
 
+        def tests_of(topics: NounTopics) -> PairTests:
+            comparison = Comparison(units, size, topics, subjects, lexicon.translated, settings)
+            return PairTests(corpus, names, lexicon, comparison, settings, self.pool)
 
-def _test_reported(
-    comparisons: Iterable[tuple[Comparison, list[Terms]]], names: NDArray, test: str, pool: Executor
-) -> tuple[list[pd.DataFrame], pd.DataFrame]:
-    """The corrected tables of words and of groups, and the topics that were not compared."""
-    rows, one_sided = [], []
-    for pair, (comparison, families) in enumerate(comparisons):
-        rows.append([comparison.rows(family, names, pool).assign(pair=pair) for family in families])
-        one_sided.append(comparison.one_sided_topics())
-    tables = []
-    for table in map(_stack, zip(*rows, strict=True)):
-        if test == "paper":
-            p = table["p_topic"].to_numpy()
-            table = table.assign(kind="topic", listed=True, p=p, q=benjamini_hochberg(p))
-        else:
-            table = classify(table)
-        tables.append(table.assign(chains_agreeing=(table["p"] <= FINDING_LEVEL).astype(int)))
-    return tables, _stack(one_sided)
-
-
-def _stack(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-
-
-def _matching_topics(model: Model) -> list[NDArray[np.int64]]:
-    """For each other chain, its topic that matches each reported one."""
-    if len(model.chains) == 1:
-        return []
-    from crossview.diagnostics import align_topics
-
-    return list(align_topics(model))[1:]
-
-
-def _no_counterpart(model: Model, samples: list[Sample], testable: NDArray[np.bool_]) -> pd.DataFrame:
-    """The communities' words that have no translation in the other language's text, under their main topics."""
-    words = model.corpus.tagged.words
-    untranslated = testable & ~has_counterpart(model.corpus)
-    parts = [pd.DataFrame(columns=NO_COUNTERPART_COLUMNS)]
-    for sample in samples:
-        rows = np.flatnonzero(untranslated & (sample.word_totals >= MIN_TOKENS))
-        tokens = model.reported.word_counts[sample.community][rows].toarray().astype(np.float64)
-        unmodelled = ~tokens.any(axis=1)
-        tokens[unmodelled] = (sample.counts[rows[unmodelled]] @ model.reported.mixtures[sample.documents]).toarray()
-        columns = {
-            "topic": tokens.argmax(axis=1),
-            "community": sample.name,
-            "word": words["word"].to_numpy()[rows],
-            "pos": words["pos"].to_numpy()[rows],
-            "count": sample.word_totals[rows].astype(int),
-            "topic_share": tokens.max(axis=1) / np.maximum(tokens.sum(axis=1), 1e-30),
-            "word_rows": rows.astype(str),
+        reported = tests_of(self.topics[0])
+        terms = {
+            "words": lexicon.word_terms(units.totals, settings.least_tokens),
+            "families": family_terms(self.families, lexicon, reported.spellings),
+            "groups": groups,
         }
-        parts.append(pd.DataFrame(columns))
-    return _stack(parts).sort_values("count", ascending=False, kind="stable", ignore_index=True)
+        tables = {name: reported.rows(each, name) for name, each in terms.items()}
+        for table in tables.values():
+            table["chains_agreeing"] = (2 * table["p"] <= FINDING_LEVEL).astype(int)
+        for other in map(tests_of, self.topics[1:]):
+            for name, table in tables.items():
+                p = table[["term", "side"]].merge(other.p_values(terms[name]), "left")["p"].to_numpy(float)
+                table["chains_agreeing"] += (2 * p <= FINDING_LEVEL) & table["p"].notna()
+
+        comparison, documents = reported.comparison, len(corpus.document_is_modelled)
+        to_documents = indicator(units.document, np.arange(len(size)), (documents, len(size)))
+        by_side = np.array([(size * (units.side == side)) @ comparison.mixtures for side in (0, 1)])
+        comparable = to_documents @ np.float32(comparison.comparable) / np.maximum(to_documents.sum(axis=1), 1)
+        return tables | {
+            "overlap": describe_overlap(comparison, names, self.model.summary["label"].tolist()),
+            "one_sided_topics": one_sided_topics(by_side, names, settings.least_propensity),
+            "no_counterpart": self._no_counterpart(comparison, lexicon, names),
+            "mixtures": to_documents @ comparison.mixtures,
+            "comparable": csr_array(comparable[:, None]),
+        }
+
+    def _no_counterpart(self, comparison: Comparison, lexicon: Lexicon, names: list[str]) -> pd.DataFrame:
+        """The words that next to nothing in the other language's text translates, under their main topics."""
+        units, least = comparison.balance.units, self.settings.least_tokens
+        tokens = units.totals.sum(axis=0)
+        rows = np.flatnonzero(lexicon.translated & lexicon.testable & (tokens >= least) & (tokens @ lexicon.shares < 1))
+        by_topic = (units.tokens[:, rows].T @ comparison.mixtures).toarray()
+        table = self.corpus.tagged.words.iloc[rows].assign(
+            topic=by_topic.argmax(axis=1),
+            community=np.array(names, object)[units.totals[:, rows].argmax(axis=0)],
+            count=tokens[rows].astype(int),
+            topic_share=by_topic.max(axis=1) / tokens[rows],
+            word_rows=rows.astype(str),
+        )
+        return table.sort_values("count", ascending=False, kind="stable")[NO_COUNTERPART_COLUMNS]
+
+
+class _PaperTest:
+    def __init__(self, model: Model, settings: ContrastSettings) -> None:
+        self.model, self.settings = model, settings
+
+    def compare(self, pair: Pair, lexicon: Lexicon, groups: Terms) -> dict[str, Any]:
+        corpus, chain = self.model.corpus, self.model.reported
+        words, one_sided = paper_rows(corpus, chain, pair, paired_terms(corpus, lexicon), self.settings)
+        return {
+            "words": words,
+            "groups": paper_rows(corpus, chain, pair, groups, self.settings)[0],
+            "one_sided_topics": one_sided,
+        }
+
+    @staticmethod
+    def correct(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(q=benjamini_hochberg(rows["p"])).sort_values("p", kind="stable", ignore_index=True)
+
+
+def _mean_mixtures(parts: list[csr_array]) -> csr_array:
+    total = sum(parts[1:], parts[0])
+    total.data /= np.repeat(total.sum(axis=1), np.diff(total.indptr))
+    return total

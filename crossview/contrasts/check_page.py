@@ -9,36 +9,29 @@ from crossview.pages import COLOURS, figure_svg, plot_style, render_page
 from crossview.training.settings import TrainSettings
 
 if TYPE_CHECKING:
-    from crossview.contrasts.random_splits import Check
+    from crossview.contrasts.checking import Check
 
-_TITLES = {
-    "p_rate": "Rate",
-    "p_interaction": "Interaction",
-    "p_around_rate": "Rate, around",
-    "p_around_interaction": "Interaction, around",
-    "p": "The paper's test",
-}
+_TITLES = {"random": "At random", "source": "By source", "story": "By story", "length": "By length"}
 _FINDINGS_SHOWN = 30
 
 
 def check_page(check: "Check", settings: TrainSettings) -> str:
     """The verdict, the p-value histograms and the false findings, as HTML."""
-    shares = {f"{name}_under_05": f"{title}, p < 0.05" for name, title in _TITLES.items()}
-    columns = ["split", "topic", "kind", "word", "count", "versus_count", "log2_ratio", "q"]
+    columns = ["way", "split", "kind", "word", "subject", "count", "versus_count", "log2_ratio", "q"]
     return render_page(
         "crossview.contrasts",
         "check.html",
         check=check,
         settings=settings,
-        headline={"false findings": len(check.findings), "tests": int(check.splits["tests"].sum())}
-        | {shares[f"{name}_under_05"]: f"{share:.1%}" for name, share in check.small_p_shares().dropna().items()},
-        histogram=figure_svg(_histograms(check), "Histograms of the p-values on the random splits"),
-        splits=check.splits.rename(columns=lambda name: shares.get(name, name.replace("_", " "))),
-        formats=dict.fromkeys(shares.values(), "{:.1%}"),
-        findings=check.findings.nsmallest(_FINDINGS_SHOWN, "q")[columns].rename(
-            columns=lambda name: name.replace("_", " ")
-        ),
+        headline={"false findings": len(check.findings), "tests": int(check.splits["tests"].sum())},
+        histogram=figure_svg(_histograms(check), "Histograms of the p-values on the splits"),
+        splits=check.splits.rename(columns={"p_under_05": "p < 0.05"}).rename(columns=_spaced),
+        findings=check.findings.sort_values("q").head(_FINDINGS_SHOWN)[columns].rename(columns=_spaced),
     )
+
+
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
 
 
 @plot_style()

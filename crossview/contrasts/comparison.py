@@ -1,111 +1,97 @@
-"""Two communities under one chain: which topics they share, and the tested cells as rows of the table."""
-
-from concurrent.futures import Executor
-from functools import cached_property
+"""Two communities, weighted so that like is compared with like, and the windows that they are compared in."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit, logit
 
-from crossview.contrasts.by_documents import DocumentsTest
-from crossview.contrasts.by_tokens import paper_cells
-from crossview.contrasts.findings import with_p_values
-from crossview.contrasts.regression import Regression, is_balanced
-from crossview.contrasts.result import ONE_SIDED_COLUMNS, P_VALUES
+from crossview.contrasts.nuisance import MOST_UNITS, Features, Floats, RateRegression, fit_propensity
+from crossview.contrasts.settings import ContrastSettings
 from crossview.contrasts.subjects import Subjects
-from crossview.contrasts.terms import Terms, describe
-from crossview.training.model import Chain
+from crossview.contrasts.units import Units
+from crossview.training.mixtures import NounTopics
 
-# A balanced topic is shared if each community has the evidence of this many documents or clusters on it.
-MIN_TOPIC_UNITS = 3
 
-_SIGNED = (*(f"z_{test}" for test in P_VALUES), "log2_ratio")
-_SWAPPED = ("count", "documents", "rate", "in_topic")
+class Balance:
+    """All that the score needs besides a word's counts.
+
+    Args:
+        size: Each unit's tokens of the kind that rates are taken of.
+        windows: (windows, units) weights from 0 to 1. The first window is the whole corpus.
+        propensity: Each unit's chance of being the first side's.
+        features: What the rates are regressed on, with the penalty `ridge`.
+
+    Attributes:
+        imbalance: (windows, features) the difference between the sides' mean features that the weights leave.
+    """
+
+    def __init__(
+        self, units: Units, size: Floats, windows: csr_array, propensity: Floats, features: Features, ridge: float
+    ) -> None:
+        self.units, self.size, self.windows, self.propensity = units, size, windows, propensity
+        self.regression = RateRegression(features, units.side, size * windows[[0]].toarray()[0], ridge)
+        signed = ((units.side == 0) - propensity) * size
+        totals = np.maximum(windows @ np.column_stack([signed.clip(min=0), -signed.clip(max=0)]), 1e-9)
+        rows = []
+        for first in range(0, windows.shape[0], 64):
+            block = windows[first : first + 64]
+            window = first + np.repeat(np.arange(block.shape[0], dtype=np.int32), np.diff(block.indptr))
+            block.data *= signed[block.indices] / totals[window, units.side[block.indices]]
+            rows.append(features.weighted_sums(block))
+        self.imbalance = np.vstack(rows)
 
 
 class Comparison:
-    """`topics` are the chain's numbers for the regressions' columns, and `perspective` marks the perspective words.
+    """Window 0 is the whole corpus, the topics follow, and then the subjects.
 
-    `word_terms` are the single words that the pair is compared on, in topics and in any `subjects`.
+    Attributes:
+        mixtures: (units, topics) from the topic words alone.
+        comparable: Whether either side could have written each unit. The others are in no window.
+        topic_sizes: (windows, topics) how much of each window's text is on each topic.
     """
 
     def __init__(
         self,
-        chain: Chain,
-        topics: NDArray[np.int64],
-        sides: tuple[Regression, Regression],
-        perspective: NDArray[np.bool_],
-        word_terms: Terms,
-        test: str,
-        subjects: Subjects | None,
+        units: Units,
+        size: Floats,
+        topics: NounTopics,
+        subjects: Subjects,
+        translated: bool,
+        settings: ContrastSettings,
     ) -> None:
-        self.chain, self.topics, self.sides, self.test = chain, topics, sides, test
-        self.perspective, self.word_terms, self.subjects = perspective, word_terms, subjects
-        self.samples = (sides[0].sample, sides[1].sample)
-        self.share = np.array([side.exposure / max(side.exposure.sum(), 1) for side in sides])
-        self.balanced = is_balanced(self.share)
-        self.units = np.array([side.effective_units for side in sides])
-        self.shared = self.balanced & (test == "paper" or (self.units >= MIN_TOPIC_UNITS).all(axis=0))
-
-    @cached_property
-    def _documents_test(self) -> DocumentsTest:
-        return DocumentsTest(*self.sides, self.shared, self.word_terms)
-
-    def cells(self, terms: Terms, threads: Executor) -> pd.DataFrame:
-        """The tests of these terms, each turned so that `side` of the pair uses the term more."""
-        if self.test == "paper":
-            cells = paper_cells(self.chain, self.samples, terms, self.topics[self.shared], self.perspective)
+        self.subjects, self.mixtures, side = subjects, topics.mixtures(units.tokens), units.side
+        about = [(subjects.profiles, subjects.axes)]
+        features = Features([Features.block(self.mixtures), *about])
+        propensity, ridge = fit_propensity(features, side, size, settings.ridge), settings.ridge
+        # The chance if both sides had written as much as each other.
+        even = expit(logit(propensity) - logit((size @ (side == 0) + 0.5) / (size.sum() + 1)))
+        self.comparable = np.abs(even - 0.5) <= 0.5 - settings.least_propensity
+        if translated:
+            # Fine detail tells the languages apart, and to adjust for that would remove every difference.
+            ridge = settings.translation_ridge * min(len(side), 2 * MOST_UNITS)
+            propensity = fit_propensity(features, side, size * self.comparable, ridge)
         else:
-            cells = self._documents_test.cells(terms, threads, self.subjects if terms is self.word_terms else None)
-            cells["topic"] = self.topics[cells["topic"]]
-        term = cells["term"].to_numpy()
-        turned = np.where(terms.direction[term] == 0, cells["log2_ratio"], terms.direction[term]) < 0
-        cells.loc[turned, list(_SIGNED)] *= -1
-        cells.loc[turned, ["log2_low", "log2_high"]] = -cells.loc[turned, ["log2_high", "log2_low"]].to_numpy()
-        for own in _SWAPPED:
-            cells.loc[turned, [own, f"versus_{own}"]] = cells.loc[turned, [f"versus_{own}", own]].to_numpy()
-        cells["side"] = turned.astype(int)
-        if self.test == "paper":
-            return cells.assign(p_topic=cells["p_rate"], p_overall=np.nan)
-        return with_p_values(cells)
+            features = Features([Features.block(_under_own_priors(units, topics, self.mixtures)), *about])
 
-    def rows(self, terms: Terms, words: NDArray, threads: Executor) -> pd.DataFrame:
-        """The cells, named. `words` holds the word and part of speech of each row of `tagged.words`."""
-        cells = self.cells(terms, threads)
-        term, side = cells["term"].to_numpy(), cells["side"].to_numpy()
-        names = np.array([sample.name for sample in self.samples], object)
-        distinct, place = np.unique(2 * term + side, return_inverse=True)
-        labels = pd.DataFrame(
-            [describe(terms, self.samples, words, *divmod(key, 2)) for key in distinct],
-            columns=["word", "pos", "translations", "word_rows", "versus_rows"],
-            dtype=str,
-        )
-        return cells.join(labels.iloc[place].reset_index(drop=True)).assign(
-            community=names[side],
-            versus=names[1 - side],
-            test=self.test,
-            **self._subject_names(cells, words),
-            topic_share=cells["in_topic"] / np.maximum(terms.tokens(self.samples)[side, term], 1),
-        )
+        whole = csr_array(np.ones((1, len(side)), np.float32))
+        windows = vstack([whole, self.mixtures.T.tocsr(), subjects.memberships], "csr")
+        windows.data *= self.comparable[windows.indices]
+        windows.eliminate_zeros()
+        self.balance = Balance(units, size, windows, propensity, features, ridge)
+        self.topic_sizes = (windows @ (self.mixtures * size[:, None]).tocsr()).toarray()
 
-    def _subject_names(self, cells: pd.DataFrame, words: NDArray) -> dict[str, NDArray]:
-        """A subject is named in the language of the side that uses the word more."""
-        (names, rows), dimensions = np.full((2, len(cells)), "", object), np.zeros(len(cells), int)
-        if self.subjects is not None and "noun" in cells:
-            for (noun, side), places in cells.groupby(["noun", "side"]).indices.items():
-                names[places] = ", ".join(words[self.subjects.naming_words(int(noun), self.samples[side].language), 0])
-                rows[places] = " ".join(map(str, self.subjects.nouns[int(noun)]))
-                dimensions[places] = self.subjects.dimensions
-        return {"subject": names, "subject_rows": rows, "subject_dimensions": dimensions}
+    def scope(self, windows: NDArray[np.intp]) -> NDArray[np.str_]:
+        return np.select([windows == 0, windows <= self.mixtures.shape[1]], ["corpus", "topic"], "subject")
 
-    def one_sided_topics(self) -> pd.DataFrame:
-        """The topics that are not compared, each under the community that has more of it."""
-        rows = []
-        for topic in np.flatnonzero(~self.shared & (self.share.max(axis=0) > 0)):
-            side = int((self.units if self.balanced[topic] else self.share)[:, topic].argmax())
-            community, versus = self.samples[side], self.samples[1 - side]
-            units = "clusters" if versus.clustered else "documents"
-            reason = f"too few {units} in {versus.name}" if self.balanced[topic] else f"rare in {versus.name}"
-            shares = self.share[[side, 1 - side], topic]
-            rows.append((self.topics[topic], community.name, versus.name, *shares, reason))
-        return pd.DataFrame(rows, columns=ONE_SIDED_COLUMNS)
+    def subject_words(self, window: int, side: int) -> NDArray[np.int32]:
+        subject = window - 1 - self.mixtures.shape[1]
+        return self.subjects.naming_words(subject, side) if subject >= 0 else np.zeros(0, np.int32)
+
+
+def _under_own_priors(units: Units, topics: NounTopics, mixtures: csr_array) -> csr_array:
+    """A few nouns leave a unit's topics in doubt, and then they are likelier to be those that its side favours."""
+    parts = []
+    for side in (0, 1):
+        usual = (units.side == side) @ mixtures + 1
+        parts.append(topics.mixtures(units.tokens_of(side), topics.prior.sum() * usual / usual.sum()))
+    return vstack(parts, "csr")

@@ -1,155 +1,167 @@
-"""From tests to findings: the false-discovery correction, and which kind a finding is."""
+"""One pair's tests as rows of a table, and from all pairs' rows to findings."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
+from crossview.contrasts import doubts
+from crossview.contrasts.comparison import Comparison
+from crossview.contrasts.multiplicity import benjamini_hochberg
 from crossview.contrasts.result import FINDING_LEVEL
-from crossview.contrasts.tails import two_sided
+from crossview.contrasts.scan import Scan
+from crossview.contrasts.settings import ContrastSettings
+from crossview.contrasts.terms import Lexicon, Terms
+from crossview.corpus.prepared import Corpus
 
-Floats = NDArray[np.float64]
-
-# A test's weight in the correction grows with the square of its pooled tokens up to this many, since small cells can
-# rarely pass anyway. Corpus-wide tests, which are not what the analysis is for, weigh less. The search among
-# subjects weighs as much as all the word's topics.
-FULL_WEIGHT_TOKENS, CORPUS_WIDE_WEIGHT = 100, 0.5
-# A cell's own tests have this part of its weight, and those of the text around its topic have the rest.
-OWN_WEIGHT = 0.2
-# A difference in a topic must show at this level in the text around it. Where topics are many, one that does not is
-# often tokens that the regression has moved between near twins.
-AROUND_LEVEL = 0.01
-# A word is bound to a topic that has this part of its tokens.
-BOUND_SHARE = 0.5
-# The plain correction gives a false finding on one corpus in twenty that has no contrast at all. A higher bar for the
-# first few words makes that about one in fifty, and costs little where there are several.
-CAUTION = 2
-_SMALLEST_P = 1e-290
+_WORDS_LISTED = 5
 
 
-def benjamini_hochberg(p: Floats, caution: int = 0) -> Floats:
-    """The lowest false-discovery rate at which the procedure would pass each p. A weighted p may be over 1.
+class PairTests:
+    """Tests terms between the two communities that `names` gives."""
 
-    With `caution`, the bar for n findings is raised by (n + caution) / n, relative to that for all of them.
-    """
-    order, rank = np.argsort(p, kind="stable")[::-1], np.arange(len(p), 0, -1)
-    bar = len(p) / rank * (1 + caution / rank) / (1 + caution / max(len(p), 1))
-    q = np.empty(len(p))
-    q[order] = np.minimum.accumulate(p[order] * bar)
-    return np.minimum(q, 1)
+    def __init__(
+        self,
+        corpus: Corpus,
+        names: Sequence[str],
+        lexicon: Lexicon,
+        comparison: Comparison,
+        settings: ContrastSettings,
+        pool: Executor,
+    ) -> None:
+        self.corpus, self.names, self.lexicon = corpus, np.array(names, object), lexicon
+        self.comparison, self.settings, self.pool = comparison, settings, pool
+        self.spellings = corpus.tagged.words["word"].to_numpy(object)
+        # A dictionary alone gives rough shares, so a ratio must then be shown to exceed the least one.
+        self.margin = settings.least_ratio if lexicon.translated and corpus.vectors is None else 1
 
+    def p_values(self, terms: Terms) -> pd.DataFrame:
+        return Scan(self.comparison.balance, terms, self.pool).p_values(self.settings, self.margin)
 
-def with_p_values(cells: pd.DataFrame) -> pd.DataFrame:
-    """Add what a finding of each kind would rest on to cells that are turned towards the side that uses a word more.
+    def rows(self, terms: Terms, table: str) -> pd.DataFrame:
+        """A row for each term and side, in the window that says most. `table` is `words`, `families` or `groups`.
 
-    `p_overall` and `p_topic` take in the text around the topic, and `p_topic_alone` does not.
-    """
+        Groups also get a row with no p for each other topic.
+        """
+        scan = Scan(self.comparison.balance, terms, self.pool)
+        rows = scan.p_values(self.settings, self.margin)
+        if table == "groups":
+            topics = pd.DataFrame({"window": 1 + np.arange(self.comparison.mixtures.shape[1])})
+            cells = (
+                rows[["term"]].drop_duplicates().merge(topics, "cross").merge(pd.DataFrame({"side": [0, 1]}), "cross")
+            )
+            rows = pd.concat([rows, cells], ignore_index=True)
+        rows = rows.join(scan.figures(rows))
+        least = self.settings.least_tokens
+        rows = rows[rows["p"].notna() | ((rows["z"] > 0) & (rows["count"] + rows["versus_count"] >= least))]
+        totals = self.comparison.balance.units.totals
+        rows = rows.assign(
+            community=self.names[rows["side"]],
+            versus=self.names[1 - rows["side"]],
+            test="documents",
+            translated=terms.translated,
+            weight=np.minimum(terms.tokens(totals).sum(axis=0), self.settings.full_weight_tokens)[rows["term"]],
+            **self._places(scan, rows),
+            **describe_terms(self.corpus, terms, rows, totals),
+        )
+        return rows.join(self._doubts(scan, rows[2 * rows["p"] <= FINDING_LEVEL], table))
 
-    def p_of(test: str) -> Floats:
-        z = np.fmax(cells[f"z_{test}"], 0) * cells.get(f"support_{test}", 1)
-        return np.maximum(two_sided(z), _SMALLEST_P)
+    def _places(self, scan: Scan, rows: pd.DataFrame) -> dict[str, NDArray]:
+        """A row in a subject or the whole corpus goes under the topic that most of its tokens there are on."""
+        comparison, units = self.comparison, self.comparison.balance.units
+        term, side, window = (rows[name].to_numpy() for name in ("term", "side", "window"))
+        by_topic = np.array([scan.in_topics(own, comparison.mixtures) for own in (0, 1)])
+        rates = by_topic.sum(axis=0) / np.maximum(comparison.topic_sizes[0], 1)
+        scope = comparison.scope(window)
+        topic = np.where(scope == "topic", window - 1, (rates[term] * comparison.topic_sizes[window]).argmax(axis=1))
+        windows, key = np.unique(window, return_inverse=True)
+        nouns = [[comparison.subject_words(each, own) for own in (0, 1)] for each in windows]
+        names = [[", ".join(self.spellings[own[:3]]) for own in both] for both in nouns]
+        return {
+            "scope": scope,
+            "topic": topic,
+            "topic_share": by_topic[side, term, topic] / np.maximum(scan.terms.tokens(units.totals)[side, term], 1),
+            "subject": np.array(names, object).reshape(-1, 2)[key, side],
+            "subject_rows": np.array([_numbers(np.union1d(*both)) for both in nouns], object)[key],
+        }
 
-    rate, around = p_of("rate"), p_of("around_rate")
-    # A regression can reach beyond its data, so the counted tokens must bear a significant test out.
-    rate[(cells["log2_low"] <= 0) & (rate <= FINDING_LEVEL)] = 1
+    def _doubts(self, scan: Scan, rows: pd.DataFrame, table: str) -> pd.DataFrame:
+        """What is known against rows that could be findings. A row's q cannot be lower than its `least_q`."""
+        found = pd.DataFrame(
+            {"least_q": 0.0, "sources": np.nan, "sources_agreeing": np.nan, "doubt": "", "instead": "", "leaning": ""},
+            rows.index,
+        )
+        if rows.empty:
+            return found
 
-    def with_surroundings(own: Floats, other: Floats) -> Floats:
-        """The weighted harmonic mean. Neither a topic nor its surroundings can make a difference alone."""
-        both = 1 / (OWN_WEIGHT / own + (1 - OWN_WEIGHT) / other)
-        both = np.where((rate <= FINDING_LEVEL) & (around <= AROUND_LEVEL), both, np.maximum(own, around))
-        return np.select([cells["scope"] == "topic", cells["scope"] == "subject"], [both, np.maximum(own, other)], own)
+        def doubt(p: pd.Series, reason: str | pd.Series) -> None:
+            found["least_q"] = np.maximum(found["least_q"], p)
+            found["doubt"] = found["doubt"].mask(p > FINDING_LEVEL, reason)
 
-    alone = np.maximum(rate, p_of("interaction"))
-    return cells.assign(
-        p_overall=with_surroundings(rate, around),
-        p_topic=with_surroundings(alone, np.maximum(around, p_of("around_interaction"))),
-        p_topic_alone=alone,
-    )
+        if self.corpus.source_of_document is not None:
+            sources = doubts.by_source(scan, rows)
+            found[["sources", "sources_agreeing"]] = sources[["sources", "sources_agreeing"]]
+            doubt(sources["p"], f"rests on one {self.corpus.source_column}")
+        if table == "families":
+            members = doubts.by_member(scan, rows, self.lexicon)
+            found["leaning"] = members["leaning"].map(self._spell, na_action="ignore")
+            doubt(members["p"], "rests on one word")
+        if self.corpus.vectors is not None:
+            others = doubts.by_substitute(scan, rows, self.lexicon, self.corpus.vectors)
+            found["instead"] = others["instead"].map(self._spell, na_action="ignore")
+            if scan.terms.translated and table != "groups":
+                reasons = others["synonym"].map(lambda row: f"may be translated by {self.spellings[row]}")
+                doubt((others["synonym"] >= 0).astype(float), reasons)
+        return found
 
-
-def classify(cells: pd.DataFrame) -> pd.DataFrame:
-    """Add `kind`, `p`, `q` and `listed` to the cells of the documents test.
-
-    First the words that differ are found; then, among them, those that differ most in one topic or subject. Each gets
-    one row. Neighbouring topics share their surroundings, so any further row must pass on its own tests, among all
-    cells.
-    """
-    within, in_subject = ((cells["scope"] == scope).to_numpy() for scope in ("topic", "subject"))
-    weight = np.minimum(cells["tokens"].to_numpy(), FULL_WEIGHT_TOKENS) ** 2 * np.where(within, 1, CORPUS_WIDE_WEIGHT)
-    word = cells.groupby(["pair", "term"]).ngroup().to_numpy()
-    weight[in_subject] = np.bincount(word, weight * within)[word[in_subject]]
-    p_overall, p_topic, p_alone = (cells[f"p_{name}"].to_numpy() for name in ("overall", "topic", "topic_alone"))
-    q_word, strongest = _differing_words(p_overall, weight, word, in_subject)
-    # For a word that is bound to a topic, the figures there say more than the corpus-wide ones.
-    place = cells.groupby(["pair", "term", "topic", "side"]).ngroup().to_numpy()
-    bound = (cells["topic_share"].to_numpy() >= BOUND_SHARE) & (p_overall <= FINDING_LEVEL)
-    strongest |= bound & np.isin(place, place[strongest])
-
-    q_topic = np.ones(len(cells))
-    q_topic[within] = benjamini_hochberg(p_alone[within] / weight[within] * weight[within].sum() / max(within.sum(), 1))
-    differing = np.flatnonzero((within | in_subject) & (q_word <= FINDING_LEVEL))
-    q_particular, leading = _correct_by_word(p_topic[differing], weight[differing], word[differing])
-    best = differing[leading]
-    q_topic[best] = np.minimum(q_topic[best], q_particular[leading])
-    q_topic = np.max([q_topic, p_topic, q_word], axis=0)
-
-    particular = np.isin(word, word[q_topic <= FINDING_LEVEL])
-    overall = ~(within | in_subject) | (strongest & (q_word <= FINDING_LEVEL) & ~particular)
-    p = np.where(overall, p_overall, p_topic)
-    q = np.maximum(np.where(overall, q_word, q_topic), p)
-    # A word's corpus-wide test is listed only if it has no narrower finding, and its subject only if it is a finding.
-    narrow = (within | in_subject) & (q <= FINDING_LEVEL)
-    listed = (within | narrow | ~(in_subject | np.isin(word, word[narrow]))) & (cells["log2_ratio"] >= 0)
-    return cells.assign(kind=np.where(overall, "overall", "topic"), p=p, q=q, listed=listed)
-
-
-def _differing_words(
-    p: Floats, weight: Floats, word: NDArray[np.int64], in_subject: NDArray[np.bool_]
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """As `_correct_by_word`, but topics come first: a subject speaks only for a word that is not found without it."""
-    q, strongest = _correct_by_word(p, weight, word, CAUTION)
-    q_without, strongest_without = _correct_by_word(np.where(in_subject, 1, p), weight, word, CAUTION)
-    needs_subject = np.isin(word, word[in_subject & strongest & (q <= FINDING_LEVEL) & (q_without > FINDING_LEVEL)])
-    return np.where(in_subject == needs_subject, q, 1), np.where(needs_subject, in_subject, strongest_without)
-
-
-def _correct_by_word(
-    p: Floats, weight: Floats, word: NDArray[np.int64], caution: int = 0
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """For each cell, the q of its word, and whether it is the word's strongest.
-
-    A word's p is the weighted harmonic mean of its cells', in which those that are not significant say nothing.
-    """
-    word = np.unique(word, return_inverse=True)[1]
-    evidence, word_weight = weight / p * (p <= FINDING_LEVEL), np.bincount(word, weight)
-    word_p = word_weight / np.maximum(np.bincount(word, evidence), 1e-30)
-    q = benjamini_hochberg(word_p / word_weight * weight.sum() / max(len(word_p), 1), caution)
-    q = np.maximum(q, np.minimum(word_p, 1))
-    strongest = np.zeros(len(p), bool)
-    strongest[pd.Series(evidence).groupby(word).idxmax().to_numpy(int)] = True
-    return q[word], strongest
+    def _spell(self, rows: list[int]) -> str:
+        return ", ".join(list(dict.fromkeys(self.spellings[rows]))[:_WORDS_LISTED])
 
 
-def withdraw_contradictions(table: pd.DataFrame, translations: csr_array) -> pd.DataFrame:
-    """Give q = 1 to both findings when a word and a translation of it are found in opposite directions.
+def describe_terms(corpus: Corpus, terms: Terms, rows: pd.DataFrame, totals: NDArray[np.float64]) -> dict[str, NDArray]:
+    """The columns that say what was counted for each row's `term`, which its `side` uses more."""
+    spellings, tags = (corpus.tagged.words[name].to_numpy(object) for name in ("word", "pos"))
+    keys, key = np.unique(2 * rows["term"].to_numpy(int) + rows["side"].to_numpy(int), return_inverse=True)
+    described = []
+    for term, side in (divmod(each, 2) for each in keys.tolist()):
+        (own, _), (other, tokens) = terms.words(side, term, totals), terms.words(1 - side, term, totals)
+        shares: dict[str, float] = {}
+        for word, share in zip(spellings[other], tokens / max(tokens.sum(), 1e-9), strict=True):
+            shares[word] = shares.get(word, 0) + share
+        listed = sorted(
+            (word for word in shares if terms.translated and shares[word] >= 0.02), key=lambda w: -shares[w]
+        )
+        name, pos = (spellings[own[0]], tags[own[0]]) if terms.names is None else (terms.names[term], "")
+        translations = ", ".join(listed), ", ".join(f"{shares[word]:.2f}" for word in listed)
+        members = ", ".join(dict.fromkeys(spellings[own]))
+        described.append((name, pos, *translations, members, _numbers(own), _numbers(other)))
+    columns = ("word", "pos", "translations", "translation_shares", "members", "word_rows", "versus_rows")
+    return dict(zip(columns, np.array(described, object).reshape(-1, len(columns))[key].T, strict=True))
 
-    Two `topic` findings contradict each other only in one topic; two `overall` findings do so anywhere.
-    """
-    found = table.loc[
-        table["listed"] & (table["q"] <= FINDING_LEVEL), ["community", "versus", "topic", "kind", "word_rows"]
-    ]
-    found = found.assign(row=found["word_rows"].astype(int)).reset_index()
-    which, translation = translations[found["row"].to_numpy()].nonzero()
-    opposite = found.iloc[which].assign(row=translation).rename(columns={"community": "versus", "versus": "community"})
-    both = found.merge(opposite, on=["community", "versus", "row"])
-    general = (both["kind_x"] == "overall") & (both["kind_y"] == "overall")
-    withdrawn = both.loc[general | (both["topic_x"] == both["topic_y"]), "index_x"]
-    return table.assign(q=table["q"].mask(table.index.isin(withdrawn), 1.0))
+
+def _numbers(rows: NDArray[np.integer]) -> str:
+    return " ".join(map(str, rows.tolist()))
 
 
-def in_reading_order(table: pd.DataFrame) -> pd.DataFrame:
-    """The listed rows: `topic` findings, `overall` ones of words bound to their topic, other findings, the rest."""
-    table = table[table["listed"]]
-    found, overall = table["q"] <= FINDING_LEVEL, table["kind"] == "overall"
-    order = np.lexsort((table["p_rate"], table["p"], overall & (table["topic_share"] < BOUND_SHARE), overall, ~found))
-    return table.iloc[order].reset_index(drop=True)
+def stack(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    parts = list(parts)
+    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+
+
+def correct(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `q` and `kind` to all pairs' rows, make `p` two-sided, and keep each term once unless both sides have a finding."""
+    tested = rows[rows["p"].notna()]
+    p = np.minimum(2 * tested["p"], 1)
+    q = np.max([benjamini_hochberg(tested["p"], tested["weight"]), p, tested["least_q"].fillna(0)], axis=0)
+    found, particular = q <= FINDING_LEVEL, tested["translated"].to_numpy(bool, copy=True)
+    particular[found] |= benjamini_hochberg(2 * tested["p_relative"][found]) <= FINDING_LEVEL
+    tested = tested.assign(p=p, q=q, found=found, kind=np.where(particular, "topic", "overall"))
+    tested = tested.sort_values(["found", "p", "z"], ascending=[False, True, False], kind="stable")
+    tested = tested[tested["found"] | ~tested.duplicated(["pair", "term"])]
+    # Findings that are particular to a topic come first.
+    tested = tested.iloc[np.lexsort((tested["found"] & (tested["kind"] == "overall"), ~tested["found"]))]
+    both = stack([tested, rows[rows["p"].isna()].assign(kind="topic", q=np.nan)])
+    texts = dict.fromkeys(("doubt", "instead", "leaning"), "")
+    return both.drop_duplicates(["pair", "term", "window", "side"], ignore_index=True).fillna(texts)

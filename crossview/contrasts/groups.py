@@ -1,22 +1,21 @@
 """Named groups of words, such as verbs of motion and verbs of size, each tested as one word."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
-from crossview.contrasts.communities import Sample
-from crossview.contrasts.effects import Z_95
-from crossview.contrasts.findings import benjamini_hochberg
+from crossview.contrasts.multiplicity import benjamini_hochberg, upper_tail
 from crossview.contrasts.result import GROUP_PAIR_COLUMNS
-from crossview.contrasts.tails import two_sided
-from crossview.contrasts.terms import Terms, indicator, translation_matrix
+from crossview.contrasts.score import Z_95
+from crossview.contrasts.terms import Lexicon, Terms, indicator
 from crossview.corpus.prepared import Corpus
 from crossview.errors import InputError
 from crossview.progress import log
+from crossview.translation.shares import relative_frequencies
 
 Groups: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[str, Iterable[str]]
 
@@ -25,7 +24,7 @@ _OPTIONAL = ("language", "pos")
 
 
 def read_groups(groups: Groups, corpus: Corpus) -> pd.DataFrame:
-    """`group, language, row` for each row of `tagged.words` that a group names."""
+    """`group, row` for each row of `tagged.words` that a group names."""
     from crossview.reading.columns import match_column
     from crossview.reading.tables import read_table
     from crossview.reading.words import normalise_word
@@ -61,44 +60,33 @@ def read_groups(groups: Groups, corpus: Corpus) -> pd.DataFrame:
         )
     if missing := listed["word"][~listed.index.isin(found["line"])].unique().tolist():
         log.warning("Left out of their groups, as they are no perspective words of this corpus: %s", ", ".join(missing))
-    return found[["group", "language", "row"]]
+    # A few quoted tokens of "fall" do not make it a word of Spanish.
+    rates = relative_frequencies(words["language"], corpus.tagged.count_tokens(corpus.document_is_modelled))
+    rate = pd.Series(rates[found["row"]]).groupby([found["line"], found["language"]]).transform("sum")
+    return found.loc[rate >= rate.groupby(found["line"]).transform("max") / 10, ["group", "row"]]
 
 
-def group_terms(corpus: Corpus, listed: pd.DataFrame, first: Sample, second: Sample) -> Terms:
-    """A group that has words in only one of the two languages takes all their translations in the other."""
+def group_terms(listed: pd.DataFrame, lexicon: Lexicon) -> Terms:
+    """A group is tested in both directions. If it has words in only one language, it takes their translations."""
     number, names = pd.factorize(listed["group"])
-    everything = indicator(number, listed["row"], (len(names), len(corpus.tagged.words)))
-    translated = everything @ translation_matrix(corpus)
-
-    def members(language: str) -> csr_array:
-        own = (listed["language"] == language).to_numpy()
-        group, row = translated.nonzero()
-        lacking = ~np.isin(group, number[own])
-        return indicator(
-            np.append(number[own], group[lacking]), np.append(listed["row"][own], row[lacking]), everything.shape
-        )
-
-    terms = Terms((members(first.language), members(second.language)), np.zeros(len(names), np.int64), list(names))
-    comparable = np.all([np.diff(side.indptr) > 0 for side in terms.members], axis=0)
+    terms = lexicon.terms(indicator(number, listed["row"], (len(names), len(lexicon.testable))), list(names))
+    comparable = np.all([side.sum(axis=1) > 0 for side in terms.members], axis=0)
     for name in names[~comparable]:
-        log.warning(
-            "The group %r has no counterpart between %s and %s, and is not tested.", name, first.name, second.name
-        )
-    return terms.take(np.flatnonzero(comparable))
+        log.warning("The group %r has no counterpart in one of two languages, and is not tested between them.", name)
+    return replace(terms, direction=0 * terms.direction).take(np.flatnonzero(comparable))
 
 
 def compare_groups(groups: pd.DataFrame) -> pd.DataFrame:
     """For each two groups in a topic, the difference of their log ratios, taken as independent."""
-    rows = groups[groups["scope"] == "topic"].assign(
-        error=lambda row: (row["log2_high"] - row["log2_low"]) / (2 * Z_95)
-    )
+    rows = groups[groups["scope"] == "topic"].drop_duplicates(["pair", "term", "topic"])
+    rows = rows.assign(error=(rows["log2_high"] - rows["log2_low"]) / (2 * Z_95))
     both = rows.merge(rows, on=["pair", "topic"], suffixes=("", "_against"))
     # Every two groups come twice. Keep the order that leads with the group whose own ratio is the larger.
     both = both[both["log2_ratio"] > both["log2_ratio_against"]]
     sign = np.where(both["community"] == both["community_against"], 1, -1)
     both = both.assign(log2_ratio=both["log2_ratio"] - sign * both["log2_ratio_against"])
     error = np.hypot(both["error"], both["error_against"])
-    p = two_sided(both["log2_ratio"] / error)
+    p = 2 * upper_tail(np.abs(both["log2_ratio"] / error))
     table = both.assign(
         group=both["word"],
         against=both["word_against"],

@@ -3,37 +3,41 @@
 from collections.abc import Mapping
 from typing import Any
 
+from crossview.corpus.prepared import Corpus
 
-def describe_methods(summary: Mapping[str, Any], translated: bool) -> str:
+
+def describe_methods(summary: Mapping[str, Any], corpus: Corpus, translated: bool) -> str:
     """Describe the analysis that `summary` records. `translated` says whether any pair spans two languages."""
-    tests = f"{summary['tests']:,} tests"
+    tests, settings = f"{summary['tests']:,}", summary["settings"]
     if summary["test"] == "paper":
         paired = ", each word being paired with one translation" if translated else ""
         return (
             "Contrasts were tested as in Gutiérrez et al. (2016), conditioned on each pair's total: a two-sided "
-            f"hypergeometric test on posterior mean token counts{paired}. The {tests} were corrected by the procedure "
-            "of Benjamini and Hochberg (1995) at 5%. This test takes tokens as independent, so its p-values are far "
-            "too small."
+            f"hypergeometric test on posterior mean token counts{paired}. The {tests} tests were corrected by the "
+            "procedure of Benjamini and Hochberg (1995) at 5%. This test takes tokens as independent, so its p-values "
+            "are far too small."
         )
-    units = "clusters of documents" if summary["clustered"] else "documents"
+    units = "clusters" if summary["clustered"] else "documents"
     sentences = [
-        "A word's rate in each topic was estimated in each community by regressing its counts on the documents' "
-        "topic mixtures, which were inferred from the topic words alone, after further sweeps without the "
-        "perspective words.",
-        "Across languages, a word was compared with all its dictionary translations together." if translated else "",
-        f"Two score tests, with {units} as the independent units and saddlepoint p-values, asked whether the rates in "
-        "a topic differ, and whether their ratio differs from the word's corpus-wide ratio.",
-        "Both were made for the topic alone and for text with the mix of topics that surrounds it; where the rates "
-        "differed in both, the two p-values were combined by their harmonic mean.",
-        "Each word was also tested in the documents related to each of up to 512 nouns, chosen and weighted by latent "
-        "semantic analysis (Deerwester et al. 1990) with the mix of topics held equal; the harmonic mean of those "
-        "p-values, weighted by the word's use in each subject with the communities pooled, had half of the word's "
-        "weight, and was reported only for a word not found otherwise.",
-        f"The {tests} were pooled by word, weighted by their token counts, and corrected by the procedure of "
-        "Benjamini and Hochberg (1995) at 5%: first the rate tests over all words, with a higher bar for the first "
-        "few findings, and then both tests over the words that differed.",
-        "A topic finding passed both steps; a word's further topics had to pass on their own tests, corrected over all "
-        "words and topics. An overall finding passed only the first step, in one topic, in one subject or in the "
-        "whole corpus with the mix of topics held equal.",
+        "Each document, or passage of a long one, was described by its topic words alone: by its topic mixture and by "
+        "latent semantic analysis (Deerwester et al. 1990).",
+        f"Text whose propensity for either community was under {settings['least_propensity']:g} was set aside.",
+        "In the rest, we compared each word's rate by a doubly robust score test with overlap weights (Li et al. "
+        f"2018), with {units} as the independent units, in the whole corpus, in each topic and in the text around each "
+        f"of up to {settings['subjects']} nouns.",
+        "A difference had to remain if the adjustment for subject was doubled, and to amount to a ratio of at least "
+        f"{settings['least_ratio']:g}.",
+        translated
+        and "Across languages, a word was compared with the count expected if the other text were translated word by "
+        "word, and only departures from its corpus-wide ratio counted. General words such as “say” were not tested.",
+        "A word's p-values were pooled by the Cauchy combination (Liu and Xie 2020), and the "
+        f"{tests} words were corrected by the procedure of Benjamini and Hochberg (1995) at 5%, weighted by frequency.",
+        summary["families"]
+        and "Families of words, found by k-means on the encoder's vectors, were tested in the same way, and had to "
+        "remain significant without their strongest word.",
+        corpus.source_column and f"A finding had to remain significant with any one “{corpus.source_column}” left out.",
+        translated
+        and corpus.vectors is not None
+        and "A difference was discarded if a near-synonym in the other language made up for half of it.",
     ]
-    return " ".join(filter(None, sentences))
+    return " ".join(sentence for sentence in sentences if sentence)

@@ -3,27 +3,29 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from crossview.errors import InputError
 
 FINDING_LEVEL = 0.05
 TESTS = ("documents", "paper")
-# The documents test gives a column `p_NAME` for each of these.
-P_VALUES = ("rate", "interaction", "around_rate", "around_interaction")
 
 CONTRAST_COLUMNS = [
     *("topic", "community", "versus", "test", "kind", "word", "pos", "translations", "log2_ratio", "p", "q"),
     *("log2_low", "log2_high", "count", "versus_count", "documents", "versus_documents", "rate", "versus_rate"),
-    *("scope", "topic_share", "p_rate", "p_interaction", "chains_agreeing", "word_rows", "versus_rows"),
-    *("p_around_rate", "p_around_interaction", "subject", "subject_rows", "subject_dimensions"),
+    *("scope", "subject", "topic_share", "translation_shares", "instead", "sources", "sources_agreeing", "doubt"),
+    *("chains_agreeing", "word_rows", "versus_rows", "subject_rows"),
 ]
+FAMILY_COLUMNS = [*CONTRAST_COLUMNS, "members", "leaning"]
 GROUP_PAIR_COLUMNS = [
     *("topic", "community", "versus", "group", "against", "log2_ratio", "log2_low", "log2_high", "p", "q"),
 ]
 NO_COUNTERPART_COLUMNS = ["topic", "community", "word", "pos", "count", "topic_share", "word_rows"]
 ONE_SIDED_COLUMNS = ["topic", "community", "versus", "share", "versus_share", "reason"]
+OVERLAP_COLUMNS = ["community", "versus", "comparable", "documents", "clusters", "apart"]
 
 
 def check_test(test: str) -> None:
@@ -36,32 +38,51 @@ class Contrasts:
     """The tables of one analysis. docs/contrasts.md describes their columns.
 
     Attributes:
-        table: A row for each word, topic and pair of communities that was tested, findings first.
-        groups: The same for the user's groups of words; `word` is the group's name.
+        table: A row for each word and pair of communities that was tested, findings first.
+        families: The same for families of words with like meanings; `word` is the family's name.
+        groups: The same for the user's groups of words, followed by each group's figures in the other topics.
         group_pairs: For two groups in one topic, whether the communities choose between them differently.
+        overlap: How much of each community's text the other of a pair could have written, and what the rest is about.
         no_counterpart: Words that have no translation in the other language's text. They are never tested.
-        one_sided_topics: Topics that one community of a pair uses too little for a comparison.
-        summary: The settings, and the numbers of tests and findings.
-        mixtures: (documents, topics) the mixtures by which the test shared out the tokens, if they are at hand.
+        one_sided_topics: Topics that one community of a pair hardly uses.
+        summary: The settings, the numbers of tests and findings, and the `verdict` in a sentence or two.
+        mixtures: (documents, topics) from the topic words alone, as the test used them.
+        comparable: (documents, pairs of `summary`) the share of each document that was comparable.
     """
 
     table: pd.DataFrame
+    families: pd.DataFrame
     groups: pd.DataFrame
     group_pairs: pd.DataFrame
+    overlap: pd.DataFrame
     no_counterpart: pd.DataFrame
     one_sided_topics: pd.DataFrame
     summary: dict[str, Any]
     mixtures: csr_array | coo_array | None = None
+    comparable: csr_array | coo_array | None = None
 
     @property
     def findings(self) -> pd.DataFrame:
         """The rows of `table` with q ≤ 0.05."""
         return self.table[self.table["q"] <= FINDING_LEVEL]
 
+    @property
+    def family_findings(self) -> pd.DataFrame:
+        """The rows of `families` with q ≤ 0.05."""
+        return self.families[self.families["q"] <= FINDING_LEVEL]
+
+    def comparable_documents(self, community: str, versus: str) -> NDArray[np.floating] | None:
+        """The share of each document that was comparable between two communities, if that is known."""
+        pairs = [set(pair) for pair in self.summary["pairs"]]
+        if self.comparable is None or {community, versus} not in pairs:
+            return None
+        return self.comparable.tocsc()[:, [pairs.index({community, versus})]].toarray().ravel()
+
     def __repr__(self) -> str:
         kinds = self.findings["kind"]
         counts = f"{(kinds == 'topic').sum():,} topic findings and {(kinds == 'overall').sum():,} overall findings"
-        return f"Contrasts: {counts} from {self.summary['tests']:,} tests"
+        families = f", and {len(self.family_findings):,} among families of words" if len(self.families) else ""
+        return f"Contrasts: {counts} from {self.summary['tests']:,} tests{families}"
 
     def _repr_html_(self) -> str:
         from crossview.report.notebook import contrasts_html

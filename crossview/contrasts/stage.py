@@ -1,12 +1,16 @@
 """Contrasts in a run folder."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from crossview.contrasts.analysis import find_contrasts
 from crossview.contrasts.files import save_contrasts
 from crossview.contrasts.groups import Groups
 from crossview.contrasts.result import Contrasts, check_test
+from crossview.corpus.inputs import identify
+from crossview.corpus.translating import correct_shares
+from crossview.dictionaries.combine import Dictionary, list_dictionaries
 from crossview.progress import log
 from crossview.storage import Run
 from crossview.storage.files import StrPath
@@ -19,12 +23,14 @@ def contrasts(
     test: str | None = None,
     pairs: Iterable[Sequence[str]] | None = None,
     groups: Groups | None = None,
+    corrections: Dictionary | None = None,
     threads: int | None = None,
     model: Model | None = None,
 ) -> Contrasts:
     """Find the contrasts of a trained run, and write contrasts.csv and the other tables into it.
 
     The options are those of `find_contrasts`. `test` is by default `documents`, unless the run has the paper's preset.
+    `corrections` is a table of translations to add and to veto, which takes effect without training again.
     `model` is the run's own, if it is in memory already.
     """
     run = Run(run)
@@ -34,6 +40,9 @@ def contrasts(
     record: dict[str, Any] = {}
     with run.stage("contrasts", record) as folder:
         model, stop_words = model or run.model(), stop_words_of(run)
+        if corrections is not None:
+            model = replace(model, corpus=correct_shares(model.corpus, corrections))
+            record["corrections"] = [identify(table) for table in list_dictionaries(corrections)]
         result = find_contrasts(model, test=test, pairs=pairs, groups=groups, stop_words=stop_words, threads=threads)
         record["summary"] = result.summary
         save_contrasts(folder, result)
@@ -42,6 +51,8 @@ def contrasts(
         log.warning(
             "The paper's test takes tokens as independent and gives many false findings: see `crossview check`."
         )
+    else:
+        log.info("%s", result.summary["verdict"])
     return result
 
 

@@ -1,147 +1,98 @@
-"""Subjects that need not be topics: for a noun, the documents whose nouns are like those that come with it.
+"""What each unit is about, by latent semantic analysis of its topic words (Deerwester et al. 1990).
 
-Likeness is the cosine in latent semantic analysis (Deerwester et al. 1990). Perspective words have no say in it.
+A noun's subject is the text that lies near it in that space. Neither the perspective words nor the sampler has a say.
 """
-
-from collections.abc import Callable, Collection
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack, vstack
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
-from crossview.contrasts.communities import token_matrix
-from crossview.training.model import Model
+from crossview.contrasts.settings import ContrastSettings
+from crossview.contrasts.units import Units
 
-SUBJECTS, DIMENSIONS = 512, 200
-# A noun whose cosine with a more distinctive one is over this has no subject of its own.
-ALIKE_COSINE = 0.75
-# A document belongs to a subject by its cosine over this, from not at all up to wholly.
-FULL_COSINE = 0.5
-# The space is fitted to the commonest nouns, in a sample of a large corpus.
-_MOST_NOUNS, _MOST_ENTRIES, _FEWEST_DOCUMENTS = 4000, 600_000, 5
-_DOCUMENTS_AT_ONCE, _AXES_AT_ONCE, _POWER_STEPS = 25_000, 50, 3
-# A subject is named by this many nouns, taken from this many of the most distinctive.
-_NAMING_WORDS, _NAMING_CHOICE = 3, 1000
+# These bound time and memory: the space is fitted to the commonest nouns, in a sample of a large corpus.
+_MOST_NOUNS, _MOST_ENTRIES, _UNITS_AT_ONCE = 6000, 600_000, 20_000
+_NAMING_WORDS = 12
 
 
 class Subjects:
-    """The subjects of one language, or those of two, where a noun is a linked pair of words.
+    """A unit's place is its row of `profiles @ axes`, a vector of length 1.
 
     Attributes:
-        languages: In the corpus's order.
-        nouns: (nouns, languages) rows of `tagged.words`.
+        memberships: (subjects, units) how much each unit belongs to each subject, from 0 to 1.
     """
 
-    def __init__(self, model: Model, languages: Collection[str], dimensions: int = DIMENSIONS) -> None:
-        corpus, tagged = model.corpus, model.corpus.tagged
-        self.languages = [language for language in tagged.languages if language in languages]
-        numbers = [tagged.languages.index(community.language) for community in tagged.communities]
-        self._language = np.array(numbers, np.int8)[tagged.community_of_document]
-        included = corpus.document_is_modelled & np.isin(tagged.languages, list(languages))[self._language]
-        self.nouns, self._profiles, to_nouns = _profiles(model, languages, included)
-
-        chance = _MOST_ENTRIES / max(self._profiles.nnz, 1)
-        sample = np.flatnonzero(included & (np.random.default_rng(0).random(len(included)) < chance))
-        profiles, in_language = self._profiles[sample], np.eye(2, dtype=np.float32)[self._language[sample]]
+    def __init__(self, units: Units, nouns: pd.DataFrame, settings: ContrastSettings) -> None:
+        """`nouns` is as `shared_nouns` gives it."""
+        self._nouns, profiles, to_nouns = _tf_idf(units, nouns)
+        count = profiles.shape[0]
         # Each language is centred on its own, so that being in one of them is no subject.
-        means = (in_language / np.maximum(in_language.sum(axis=0), 1)).T @ profiles
-        centred = aslinearoperator(profiles) - aslinearoperator(in_language) @ aslinearoperator(means)
-        self.dimensions = min(dimensions, len(sample) // 4, len(self.nouns) // 4)
-        axes, spread = _principal_axes(centred @ aslinearoperator(to_nouns), self.dimensions)
-        self._axes = to_nouns @ axes
-        self._centres = means @ self._axes
-        parts = (slice(at, at + _DOCUMENTS_AT_ONCE) for at in range(0, len(included), _DOCUMENTS_AT_ONCE))
-        centred_parts = (self._profiles[part] @ self._axes - self._centres[self._language[part]] for part in parts)
-        lengths = np.concatenate([np.linalg.norm(part, axis=1) for part in centred_parts])
-        self._scale = (np.diff(self._profiles.indptr) > 0) / (FULL_COSINE * lengths + 1e-9)
+        language = units.side * (self._nouns[:, 0] != self._nouns[:, 1]).any()
+        in_language = csr_array(np.eye(2, dtype=np.float32)[language])
+        sizes = np.maximum(in_language.sum(axis=0), 1)[:, None]
+        self.profiles = hstack([profiles, in_language], "csr")
+        to_nouns = vstack([to_nouns, -(in_language.T @ profiles @ to_nouns) / sizes], "csr", np.float32)
+        sample = self.profiles[np.random.default_rng(0).random(count) * profiles.nnz < _MOST_ENTRIES]
+        dimensions = min(settings.dimensions, sample.shape[0] // 4, len(self._nouns) // 4)
+        axes, spread = _principal_axes(aslinearoperator(sample) @ aslinearoperator(to_nouns), dimensions)
+        self.axes = to_nouns @ axes
 
-        places = axes * spread
-        distance = np.linalg.norm(places, axis=1)
-        self._directions = places / np.maximum(distance, 1e-9)[:, None]
-        self._distinctive = np.argsort(-distance, kind="stable")[: np.count_nonzero(distance)]
+        self._places = axes * spread
+        self._directions = _leading_directions(self._places, settings)
+        scales, memberships = [], []
+        for first in range(0, count, _UNITS_AT_ONCE):
+            block = self.profiles[first : first + _UNITS_AT_ONCE]
+            places = block @ self.axes
+            scales.append((np.diff(block.indptr) > 1) / (np.linalg.norm(places, axis=1) + 1e-9))
+            cosines = self._directions @ places.T * scales[-1].astype(np.float32)
+            memberships.append(csr_array(np.clip(2 * cosines / settings.full_cosine - 1, 0, 1)))
+        self.profiles.data *= np.repeat(np.concatenate(scales), np.diff(self.profiles.indptr))
+        self.memberships = hstack(memberships, "csr")
 
-    @cached_property
-    def leading(self) -> NDArray[np.int64]:
-        """The nouns whose subjects are tested: unlike each other, and setting documents apart most."""
-        chosen: list[int] = []
-        left = self._distinctive
-        while len(left) and len(chosen) < SUBJECTS:
-            chosen.append(left[0])
-            left = left[(self._directions @ self._directions[left[0]])[left] < ALIKE_COSINE]
-        return np.array(chosen, np.int64)
-
-    def memberships(self, documents: NDArray[np.integer]) -> Callable[[ArrayLike], NDArray[np.float32]]:
-        """For documents of one language: given some nouns, (documents, nouns) how much each belongs, from 0 to 1."""
-        profiles, scale = self._profiles[documents], self._scale[documents, None]
-        centre = self._centres[self._language[documents].max(initial=0)]
-
-        def of(nouns: ArrayLike) -> NDArray[np.float32]:
-            directions = self._directions[np.asarray(nouns)].T
-            shares = profiles @ (self._axes @ directions)
-            shares -= centre @ directions
-            shares *= scale
-            return np.clip(shares, 0, 1, out=shares)
-
-        return of
-
-    def membership(self, noun: int, documents: NDArray[np.integer]) -> NDArray[np.float32]:
-        return self.memberships(documents)([noun])[:, 0]
-
-    def naming_words(self, noun: int, language: str) -> NDArray[np.int64]:
-        """Rows of `tagged.words`: the noun, and the distinctive nouns whose subjects are most like its own."""
-        choice = self._distinctive[:_NAMING_CHOICE]
-        alike = choice[np.argsort(-self._directions[choice] @ self._directions[noun])]
-        return pd.unique(self.nouns[np.append(noun, alike), self.languages.index(language)])[:_NAMING_WORDS]
-
-    def find(self, rows: list[int]) -> int | None:
-        """The number of the noun that is these rows of `tagged.words`."""
-        if len(rows) != len(self.languages):
-            return None
-        return next(iter(np.flatnonzero((self.nouns == rows).all(axis=1)).tolist()), None)
+    def naming_words(self, subject: int, side: int) -> NDArray[np.int32]:
+        """Rows of `tagged.words`: a side's nouns that lie furthest in the subject's direction."""
+        order = np.argsort(-self._places @ self._directions[subject])
+        return pd.unique(self._nouns[order[: 4 * _NAMING_WORDS], side])[:_NAMING_WORDS]
 
 
 def _principal_axes(matrix: LinearOperator, dimensions: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Roughly the first right singular vectors and values. Exact ones take ARPACK three times as long, to no gain."""
     axes = np.random.default_rng(0).standard_normal((matrix.shape[1], dimensions), np.float32)
     squares = np.zeros(0, np.float32)
-    for _ in range(_POWER_STEPS if dimensions else 0):
-        parts = np.array_split(axes, -(-dimensions // _AXES_AT_ONCE), axis=1)
-        product = np.hstack([matrix.T @ (matrix @ part) for part in parts])
-        axes, squares, _ = np.linalg.svd(product, full_matrices=False)
+    for _ in range(3 if dimensions else 0):
+        axes, squares, _ = np.linalg.svd(matrix.T @ (matrix @ axes), full_matrices=False)
     return axes, np.sqrt(squares)
 
 
-def _profiles(
-    model: Model, languages: Collection[str], included: NDArray[np.bool_]
-) -> tuple[NDArray[np.int32], csr_array, csr_array]:
-    """The nouns, and two matrices, (documents, words) and (words, nouns), whose product has rows of length 1.
+def _leading_directions(places: NDArray[np.float32], settings: ContrastSettings) -> NDArray[np.float32]:
+    """Those of the nouns that set units apart most, and are unlike each other."""
+    distance = np.linalg.norm(places, axis=1)
+    directions = places / np.maximum(distance, 1e-9)[:, None]
+    left = np.argsort(-distance, kind="stable")[: np.count_nonzero(distance)]
+    leading: list[int] = []
+    while len(left) and len(leading) < settings.subjects:
+        leading.append(left[0])
+        left = left[(directions @ directions[left[0]])[left] < settings.alike_cosine]
+    return directions[leading]
 
-    Repeated and widespread nouns count for less.
-    """
-    tagged, words = model.corpus.tagged, model.corpus.tagged.words
-    if len(languages) > 1:
-        nouns = model.reported.concepts[(model.reported.concepts >= 0).all(axis=1)]
-    else:
-        own = (words["kind"] == "topic") & words["language"].isin(languages) & model.corpus.word_is_modelled
-        nouns = np.flatnonzero(own).astype(np.int32)[:, None]
-    kept = np.isin(np.arange(len(words)), nouns)[tagged.word_of_token]
-    counts = token_matrix(tagged, kept & np.repeat(included, np.diff(tagged.document_start)))
+
+def _tf_idf(units: Units, nouns: pd.DataFrame) -> tuple[NDArray[np.int32], csr_array, csr_array]:
+    """The nouns that are used, and two matrices, (units, words) and (words, nouns), whose product has rows of length 1."""
+    counts = units.tokens.copy()
     counts.sum_duplicates()
-    holders = np.bincount(counts.indices, minlength=len(words))
-
-    # A word goes to its translations in proportion to their documents, so that a pair gets as much in both languages.
-    partner = holders[nouns[:, ::-1]]
-    shares = partner / np.maximum(np.bincount(nouns.ravel(), partner.ravel(), len(words)), 1)[nouns]
-    support = (holders[nouns] * shares).min(axis=1)
-    chosen = np.argsort(-support, kind="stable")[: min(_MOST_NOUNS, (support >= _FEWEST_DOCUMENTS).sum())]
-    nouns, shares = nouns[chosen], shares[chosen]
-    rarity = np.log((included.sum() + 1) / (holders[nouns] * shares).sum(axis=1, keepdims=True))
-    used, word = np.unique(nouns.ravel(), return_inverse=True)
-    places = word, np.arange(len(nouns)).repeat(nouns.shape[1])
-    to_nouns = csr_array((np.sqrt(shares * rarity, dtype=np.float32).ravel(), places), (len(used), len(nouns)))
+    rows, shares = nouns[["first", "second"]].to_numpy(np.int32), nouns[["first_share", "second_share"]].to_numpy()
+    holders = np.bincount(counts.indices, minlength=counts.shape[1])[rows] * shares
+    support = holders.min(axis=1)
+    # A noun relates units to each other only if several hold it.
+    chosen = np.argsort(-support, kind="stable")[: min(_MOST_NOUNS, np.count_nonzero(support > 2))]
+    rows, shares, holders = rows[chosen], shares[chosen], holders[chosen]
+    distinct = np.column_stack([np.ones(len(rows), bool), rows[:, 0] != rows[:, 1]])
+    rarity = np.log((counts.shape[0] + 1) / (holders * distinct).sum(axis=1, keepdims=True))
+    used, word = np.unique(rows[distinct], return_inverse=True)
+    weights = (np.sqrt(shares) * rarity)[distinct].astype(np.float32)
+    to_nouns = csr_array((weights, (word, distinct.nonzero()[0])), (len(used), len(rows)))
     profiles = counts[:, used]
     profiles.data /= np.repeat(profiles @ to_nouns.power(2).sum(axis=1), np.diff(profiles.indptr))
-    return nouns, profiles.sqrt(), to_nouns
+    return rows, profiles.sqrt(), to_nouns

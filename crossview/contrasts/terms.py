@@ -1,18 +1,15 @@
-"""What is counted on each side of a comparison: a word and its translations, or a group of words."""
+"""What is counted on each side of a comparison: a word, a family or a group, and across languages its translations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array, eye_array, vstack
+from scipy.sparse import csr_array
 
-from crossview.contrasts.communities import Sample
 from crossview.corpus.prepared import Corpus
-
-MIN_TOKENS = 10
-# Adjectives in English, but other languages mostly say the same with determiners and adverbs, which are not counted.
-_ENGLISH_QUANTIFIERS = "few fewer least less many more most much other own same several such".split()  # noqa: SIM905
+from crossview.corpus.vocabulary import general_words
 
 
 @dataclass(frozen=True)
@@ -20,26 +17,37 @@ class Terms:
     """Sets of words to compare between two communities.
 
     Attributes:
-        members: For each community, (terms, rows of `tagged.words`) with a one for each word that counts.
-        direction: 1 or -1 if the term is only tested for being used more by the first or the second; else 0.
-        names: Of groups. Otherwise a term is named after its word in the community that uses it more.
+        members: For each side, (terms, rows of `tagged.words`) how much a token of each word counts.
+        translated: The sides have different languages.
+        direction: 1 or -1 if the term is only tested for being used more by the first or the second side; else 0.
+        names: Of groups and families. Otherwise a term is named after its word on the side that uses it more.
     """
 
     members: tuple[csr_array, csr_array]
+    translated: bool
     direction: NDArray[np.int64]
     names: Sequence[str] | None = None
 
-    def tokens(self, samples: Sequence[Sample]) -> NDArray[np.float64]:
-        """(2, terms) tokens in each community."""
-        return np.array([members @ sample.word_totals for members, sample in zip(self.members, samples, strict=True)])
+    def __len__(self) -> int:
+        return len(self.direction)
 
-    def take(self, chosen: NDArray[np.int64]) -> "Terms":
+    def tokens(self, totals: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(2, terms) tokens, given each side's tokens of each word."""
+        return np.array([members @ own for members, own in zip(self.members, totals, strict=True)])
+
+    def take(self, chosen: NDArray[np.intp]) -> "Terms":
         names = None if self.names is None else [self.names[term] for term in chosen]
-        return Terms((self.members[0][chosen], self.members[1][chosen]), self.direction[chosen], names)
+        members = self.members[0][chosen], self.members[1][chosen]
+        return Terms(members, self.translated, self.direction[chosen], names)
 
-    def rows(self, side: int, term: int) -> NDArray[np.int32]:
+    def words(self, side: int, term: int, totals: NDArray[np.float64]) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """A term's rows of `tagged.words` on one side, and the tokens that each adds, the most first."""
         members = self.members[side]
-        return members.indices[members.indptr[term] : members.indptr[term + 1]]
+        own = slice(members.indptr[term], members.indptr[term + 1])
+        rows = members.indices[own]
+        tokens = members.data[own] * totals[side, rows]
+        order = np.lexsort((rows, -tokens))
+        return rows[order], tokens[order]
 
 
 def indicator(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> csr_array:
@@ -48,50 +56,56 @@ def indicator(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> cs
     return csr_array((np.ones(len(places[0]), bool), places), shape).astype(np.float32)
 
 
-def translation_matrix(corpus: Corpus) -> csr_array:
-    """(words, words), with a one for each dictionary pair in either direction."""
-    first, second = (corpus.translations[side].to_numpy(np.int32) for side in ("first", "second"))
-    size = len(corpus.tagged.words)
-    return indicator(np.append(first, second), np.append(second, first), (size, size))
+class Lexicon:
+    """The words of two communities' languages, and how each would be said in the other.
 
-
-def has_counterpart(corpus: Corpus) -> NDArray[np.bool_]:
-    """For each row of `tagged.words`, whether the other language's text has words that it can be compared with."""
-    words = corpus.tagged.words
-    quantifier = (words["language"] == "en") & (words["pos"] == "ADJ") & words["word"].isin(_ENGLISH_QUANTIFIERS)
-    return (np.diff(translation_matrix(corpus).indptr) > 0) & ~quantifier.to_numpy()
-
-
-def word_terms(corpus: Corpus, first: Sample, second: Sample, testable: NDArray[np.bool_]) -> Terms:
-    """Each word against itself or, across languages, against all its translations.
-
-    A word that is rarer than all its translations together shows nothing, for they have other meanings too. So
-    across languages each word is tested only for being the commoner, and the other language's words do the rest.
+    Attributes:
+        in_language: (2, words) whether each word is in each side's language.
+        shares: (words, words) P(column | row), between these two languages.
+        testable: The perspective words that are tested.
     """
-    same = eye_array(len(testable), dtype=np.float32, format="csr")
-    if first.language == second.language:
-        chosen = np.flatnonzero(testable & (first.word_totals + second.word_totals >= MIN_TOKENS))
-        return Terms((same[chosen], same[chosen]), np.zeros(len(chosen), np.int64))
-    translations = translation_matrix(corpus)
-    translated = testable & has_counterpart(corpus)
-    # A word that is the commoner has at least its community's share of the tokens that a cell needs.
-    sizes = np.array([first.size.sum(), second.size.sum()])
-    enough = MIN_TOKENS * sizes / max(sizes.sum(), 1) / 2
-    ours = np.flatnonzero(translated & (first.word_totals > enough[0]))
-    theirs = np.flatnonzero(translated & (second.word_totals > enough[1]))
-    members = (vstack([same[ours], translations[theirs]], "csr"), vstack([translations[ours], same[theirs]], "csr"))
-    terms = Terms(members, np.repeat([1, -1], [len(ours), len(theirs)]))
-    return terms.take(np.flatnonzero(terms.tokens((first, second)).sum(axis=0) >= MIN_TOKENS))
 
+    def __init__(self, corpus: Corpus, languages: Sequence[str], stop_words: Sequence[str] = ()) -> None:
+        words, table = corpus.tagged.words, corpus.shares
+        self.translated = languages[0] != languages[1]
+        self.in_language = np.array([(words["language"] == language).to_numpy() for language in languages])
+        self.is_topic = (words["kind"] == "topic").to_numpy()
+        used = self.in_language.any(axis=0)
+        table = table[used[table["word"]] & used[table["translation"]]]
+        places = table["word"].to_numpy(np.int32), table["translation"].to_numpy(np.int32)
+        self.shares = csr_array((table["share"].to_numpy(np.float32), places), (len(words),) * 2)
+        self.testable = used & ~self.is_topic & ~words["word"].isin(list(stop_words)).to_numpy()
+        if self.translated:
+            # Each language builds its idioms on words such as "get" and "dar", so they have no steady translation.
+            general = general_words(words)
+            self.testable &= ~general & (self.shares @ general <= 0.5)
 
-def describe(terms: Terms, samples: Sequence[Sample], words: NDArray, term: int, side: int) -> tuple[str, ...]:
-    """`word, pos, translations, word_rows, versus_rows` of a term that community `side` uses more.
+    def terms(self, members: csr_array, names: Sequence[str] | None = None) -> Terms:
+        """Terms from (terms, words) ones. A term with words in only one language takes their translations in the other.
 
-    `words` holds the word and part of speech of each row of `tagged.words`.
-    """
-    rows, versus_rows = terms.rows(side, term), terms.rows(1 - side, term)
-    versus_rows = versus_rows[np.lexsort((versus_rows, -samples[1 - side].word_totals[versus_rows]))]
-    name, pos = words[rows[0]] if terms.names is None else (terms.names[term], "")
-    translated = samples[0].language != samples[1].language
-    translations = ", ".join(dict.fromkeys(words[versus_rows, 0])) if translated else ""
-    return name, pos, translations, " ".join(map(str, rows)), " ".join(map(str, versus_rows))
+        Its count there is the one expected if the text were translated word by word. It is tested only for being used
+        more in its own language, since the other language's words are tested too.
+        """
+        if not self.translated:
+            return Terms((members, members), False, np.zeros(members.shape[0], np.int64), names)
+        own = [csr_array(members.multiply(flags[None, :]), dtype=np.float32) for flags in self.in_language]
+        has = np.array([side.sum(axis=1) > 0 for side in own])
+        first, second = (own[side] + (own[1 - side] @ self.shares.T).multiply(~has[side, :, None]) for side in (0, 1))
+        first.eliminate_zeros()
+        second.eliminate_zeros()
+        return Terms((first, second), True, has[0].astype(np.int64) - has[1], names)
+
+    def word_terms(self, totals: NDArray[np.float64], least_tokens: float) -> Terms:
+        rows = np.flatnonzero(self.testable & (totals.sum(axis=0) >= least_tokens / (1 + self.translated)))
+        return self.terms(indicator(np.arange(len(rows)), rows, (len(rows), len(self.testable))))
+
+    def shared_nouns(self) -> pd.DataFrame:
+        """`first, second, first_share, second_share`: topic words that are one noun, and the part of each that it has."""
+        if not self.translated:
+            rows = np.flatnonzero(self.is_topic & self.in_language[0])
+            return pd.DataFrame({"first": rows, "second": rows, "first_share": 1.0, "second_share": 1.0})
+        pairs = self.shares.tocoo()
+        table = pd.DataFrame({"first": pairs.row, "second": pairs.col, "first_share": pairs.data})
+        table = table[self.is_topic[pairs.row] & self.is_topic[pairs.col]]
+        back = table.set_axis(["second", "first", "second_share"], axis=1)
+        return table[self.in_language[0, table["first"]]].merge(back)

@@ -119,6 +119,14 @@ def _local_names(
     return is_name & (expected >= _EXPECTED_USES) & hardly_used
 
 
+def general_words(words: pd.DataFrame) -> NDArray[np.bool_]:
+    """The rows that are words such as *say* and *year*, which belong to no subject."""
+    general = np.zeros(len(words), np.bool_)
+    for language, listed in _GENERAL_WORDS.items():
+        general |= ((words["language"] == language) & words["word"].isin(listed.split())).to_numpy()
+    return general
+
+
 def _too_common(
     tagged: TaggedCorpus,
     counted: NDArray[np.bool_],
@@ -132,9 +140,7 @@ def _too_common(
     share = counts.documents / np.maximum(words["language"].map(documents).to_numpy(np.int64), 1)
     if max_share is not None:
         return share > max_share
-    general = np.zeros(len(words), np.bool_)
-    for language, listed in _GENERAL_WORDS.items():
-        general |= ((words["language"] == language) & words["word"].isin(listed.split())).to_numpy()
+    general = general_words(words)
     # If "año" went and "year" stayed, "year" would pull topics towards one language.
     return general & _with_main_translations(general & (share > 0.5), translations)
 

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csc_array, csr_array
 
-from crossview.contrasts.subjects import Subjects
 from crossview.corpus import Corpus, TaggedCorpus, word_table
 from crossview.errors import InputError
-from crossview.parallel import Workers
 from crossview.training.model import Model
 
 # A noun goes with a word if it is this near, in tagged words and in the characters between the two.
@@ -24,10 +22,9 @@ CONTEXT_CHARACTERS = 80
 # Nouns are ranked from a sample of the uses, which bounds the work on a large corpus.
 USES_FOR_EACH_SIDE = 1000
 USES_IN_ALL = 600_000
-# Tables stored by 0.3.0 do not say how many dimensions their subjects have.
-_UNSTATED_DIMENSIONS = 100
+_NEEDED = ("topic", "community", "versus", "test", "scope", "count", "versus_count", "word_rows", "versus_rows")
 _OTHER_MODEL = "These contrasts were not made from this model. Run `crossview contrasts` again."
-Membership = Callable[[NDArray[np.int32]], NDArray[np.float32]]
+Comparable = Callable[[str, str], NDArray[np.floating] | None]
 
 
 @dataclass(frozen=True)
@@ -50,24 +47,26 @@ def find_evidence(
     lines: int = 8,
     nouns: int = 6,
     mixtures: csr_array | coo_array | None = None,
+    comparable: Comparable | None = None,
 ) -> Evidence:
     """Sample up to `lines` concordance lines, and rank up to `nouns` nouns, for both sides of each contrast.
 
-    A test counts fractions of tokens, by how much their documents belong to the topic or subject. If it counted
-    n tokens, the evidence comes from the n that belong most; for a contrast whose `scope` is the corpus, from all of
-    them. Lines are a seeded random sample of those, from different documents.
+    A test counts fractions of tokens, by how much their text belongs to the topic or subject. If it counted n tokens,
+    the evidence comes from the n whose documents have most of that topic, or of that subject's nouns; for a contrast
+    whose `scope` is the corpus, from all of them. Lines are a seeded random sample of those, from different documents.
 
     Args:
-        mixtures: `Contrasts.mixtures`, which saves inferring the test's mixtures again.
+        mixtures: `Contrasts.mixtures`, which the test used. By default, the model's.
+        comparable: `Contrasts.comparable_documents`, to draw only on the text that was compared.
 
     Example:
-        >>> findings = load_contrasts("news").findings
-        >>> find_evidence(Run("news").model(), findings.query("word == 'rise'"), lines=100).lines
+        >>> stored = load_contrasts("news")
+        >>> find_evidence(Run("news").model(), stored.findings.head(1), lines=100).lines
     """
     tagged = model.corpus.tagged
     sides = _sides(model, contrasts)
     sampled = max(lines, 50, min(USES_FOR_EACH_SIDE, USES_IN_ALL // max(len(sides), 1)))
-    uses = _counted_uses(model, sides, _mixtures_of_test(model, sides, mixtures), sampled)
+    uses = _counted_uses(model, sides, model.reported.mixtures if mixtures is None else mixtures, comparable, sampled)
     return Evidence(
         lines=_label(tagged, sides, _concordance(model, uses, lines)),
         nouns=_label(tagged, sides, _nouns_nearby(model.corpus, uses, nouns)),
@@ -85,9 +84,11 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
     def both(own: str, other: str) -> NDArray:
         return contrasts[[own, other]].to_numpy().ravel()
 
+    if missing := [name for name in _NEEDED if name not in contrasts]:
+        raise InputError(f"Evidence is found for rows of contrasts.csv, and these lack the column {missing[0]!r}.")
     tagged = model.corpus.tagged
     names = pd.Index([community.name for community in tagged.communities])
-    subjects = contrasts.reindex(columns=["subject_rows", "subject_dimensions"])
+    subjects = contrasts.reindex(columns=["subject_rows"])["subject_rows"].where(contrasts["scope"] == "subject", "")
     sides = pd.DataFrame(
         {
             "topic": both("topic", "topic").astype(int),
@@ -96,26 +97,14 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
             "count": both("count", "versus_count").astype(float).round().astype(int),
             "as_sampled": both("test", "test") == "paper",
             "anywhere": both("scope", "scope") == "corpus",
-            "subject": subjects["subject_rows"].where(contrasts["scope"] == "subject", "").to_numpy(str).repeat(2),
-            "dimensions": subjects["subject_dimensions"].fillna(_UNSTATED_DIMENSIONS).to_numpy(int).repeat(2),
+            "subject": subjects.to_numpy(str).repeat(2),
         }
     )
     known = (sides["community"] >= 0) & sides["topic"].between(0, model.topic_count - 1)
-    if not known.all() or any(not 0 <= row < len(tagged.words) for rows in sides["words"] for row in rows):
+    rows = [row for rows in (*sides["words"], *map(_word_rows, sides["subject"].unique())) for row in rows]
+    if not known.all() or any(not 0 <= row < len(tagged.words) for row in rows):
         raise InputError(_OTHER_MODEL)
     return sides
-
-
-def _mixtures_of_test(model: Model, sides: pd.DataFrame, given: csr_array | coo_array | None) -> csc_array:
-    if given is not None:
-        if given.shape != model.reported.mixtures.shape:
-            raise InputError(_OTHER_MODEL)
-        return given.tocsc()
-    if (sides["as_sampled"] | sides["anywhere"] | (sides["subject"] != "")).all():
-        return model.reported.mixtures.tocsc()
-    from crossview.contrasts.mixtures import topic_word_mixtures
-
-    return topic_word_mixtures(model, model.reported, Workers().cores).tocsc()
 
 
 def _index_tokens(corpus: Corpus, rows: list[int]) -> csr_array:
@@ -128,37 +117,61 @@ def _index_tokens(corpus: Corpus, rows: list[int]) -> csr_array:
     return csr_array((documents, (tagged.word_of_token[tokens], tokens)), shape=(len(wanted), lengths.sum()))
 
 
-def _memberships(model: Model, sides: pd.DataFrame, mixtures: csc_array) -> Iterator[tuple[Membership, pd.DataFrame]]:
-    """The sides, grouped by the topic or subject that their tokens were counted in."""
+def _relevance(
+    model: Model, sides: pd.DataFrame, mixtures: csc_array, index: csr_array
+) -> Iterator[tuple[NDArray[np.floating], pd.DataFrame]]:
+    """The sides, grouped by the topic or subject that their tokens were counted in, with each document's share of it."""
     for topic, group in sides[sides["subject"] == ""].groupby("topic"):
-        yield mixtures[:, [topic]].toarray().ravel().take, group
-    subjects_of, words = cache(partial(Subjects, model)), model.corpus.tagged.words
-    for (subject, dimensions), group in sides[sides["subject"] != ""].groupby(["subject", "dimensions"]):
-        rows = _word_rows(subject)
-        subjects = subjects_of(frozenset(words["language"].reindex(rows)), dimensions)
-        if (noun := subjects.find(rows)) is None:
-            raise InputError(_OTHER_MODEL)
-        yield partial(subjects.membership, noun), group
+        yield mixtures[:, [topic]].toarray().ravel(), group
+    lengths = np.diff(model.corpus.tagged.document_start)
+    for subject, group in sides[sides["subject"] != ""].groupby("subject"):
+        yield np.bincount(index[_word_rows(subject)].data, minlength=len(lengths)) / np.maximum(lengths, 1), group
 
 
-def _counted_uses(model: Model, sides: pd.DataFrame, mixtures: csc_array, sampled: int) -> pd.DataFrame:
+def _translated_shares(corpus: Corpus) -> Callable[[list[int], list[int]], NDArray[np.floating]]:
+    """Gives the part of each of some words' tokens that stands for any of the others: all, if none is on record."""
+    places = corpus.shares["word"].to_numpy(), corpus.shares["translation"].to_numpy()
+    shares = csr_array((corpus.shares["share"].to_numpy(), places), (len(corpus.tagged.words),) * 2)
+
+    def of(words: list[int], others: list[int]) -> NDArray[np.floating]:
+        parts = shares[words][:, others].sum(axis=1) if shares.nnz else np.zeros(len(words))
+        return np.where(parts > 0, parts, 1)
+
+    return of
+
+
+def _counted_uses(
+    model: Model, sides: pd.DataFrame, mixtures: csr_array | coo_array, comparable: Comparable | None, sampled: int
+) -> pd.DataFrame:
     """`side, token, document` of up to `sampled` of each side's counted tokens, in random order."""
-    chain, community_of_document = model.reported, model.corpus.tagged.community_of_document
-    index = _index_tokens(model.corpus, [row for rows in sides["words"] for row in rows])
+    chain, tagged = model.reported, model.corpus.tagged
+    if mixtures.shape != chain.mixtures.shape:
+        raise InputError(_OTHER_MODEL)
+    nouns = map(_word_rows, sides["subject"].unique())
+    index = _index_tokens(model.corpus, [row for rows in (*sides["words"], *nouns) for row in rows])
     tokens, documents, start = index.indices, index.data, index.indptr
-    community_of_use = community_of_document[documents]
+    community_of_use, shares_of = tagged.community_of_document[documents], _translated_shares(model.corpus)
+
+    @cache
+    def compared(*pair: int) -> NDArray[np.floating] | None:
+        return comparable(*(tagged.communities[each].name for each in pair)) if comparable else None
 
     random = np.random.default_rng(0)
     nothing = np.empty(0, dtype=np.int64)
     chosen = [nothing] * len(sides)
-    for membership, group in _memberships(model, sides, mixtures):
-        for side, topic, community, words, count, as_sampled, anywhere, *_ in group.itertuples():
-            own = (start[w] + np.flatnonzero(community_of_use[start[w] : start[w + 1]] == community) for w in words)
+    for relevance, group in _relevance(model, sides, mixtures.tocsc(), index):
+        for side, topic, community, words, count, as_sampled, anywhere, _ in group.itertuples():
+            own = [start[w] + np.flatnonzero(community_of_use[start[w] : start[w + 1]] == community) for w in words]
+            if side % 2 and not as_sampled:
+                shares = shares_of(words, sides["words"].iat[side - 1])
+                own = [part[random.random(len(part)) < share] for part, share in zip(own, shares, strict=True)]
             uses = np.concatenate([nothing, *own])
             if as_sampled:
                 uses = uses[chain.topic_of_token[tokens[uses]] == topic]
+            if (part := compared(community, sides["community"].iat[side ^ 1])) is not None:
+                uses = uses[part[documents[uses]] > 0]
             if not anywhere:
-                weight = membership(documents[uses])
+                weight = relevance[documents[uses]]
                 uses, weight = uses[weight > 0], weight[weight > 0]
                 uses = uses[np.argpartition(-weight, count)[:count]] if count < len(uses) else uses
             chosen[side] = random.choice(uses, min(len(uses), sampled), replace=False)

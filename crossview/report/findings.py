@@ -26,11 +26,11 @@ def choose_contrasts(contrasts: Contrasts, detail: Detail) -> pd.DataFrame:
     """
     findings = _first_in_each_topic(contrasts.findings, detail.findings)
     groups = _first_in_each_topic(contrasts.groups.sort_values("p", kind="stable"), detail.others)
-    table = contrasts.table[contrasts.table["scope"] == "topic"]
-    # A finding that was withdrawn as contradictory has q = 1.
-    near = table[(table["p"] <= FINDING_LEVEL) & (table["q"] < 1) & ~table["topic"].isin(contrasts.findings["topic"])]
+    families, table = _first_in_each_topic(contrasts.family_findings, detail.others), contrasts.table
+    near = table[(table["p"] <= FINDING_LEVEL) & ~table["topic"].isin(contrasts.findings["topic"])]
     near = _first_in_each_topic(near.groupby("topic").head(NEAR_MISSES), detail.others)
-    parts = [findings.assign(section=findings["kind"]), groups.assign(section="group"), near.assign(section="near")]
+    parts = [families.assign(section="family"), findings.assign(section=findings["kind"])]
+    parts += [groups.assign(section="group"), near.assign(section="near")]
     return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
 

@@ -23,6 +23,11 @@ _REFERENCES = {
     "Gutiérrez et al.": "Gutiérrez, E. D., Shutova, E., Lichtenstein, P., de Melo, G. and Gilardi, L. (2016). "
     "Detecting cross-cultural differences using a multilingual topic model. Transactions of the Association for "
     "Computational Linguistics, 4, 47–60.",
+    "Li et al.": "Li, F., Morgan, K. L. and Zaslavsky, A. M. (2018). Balancing covariates via propensity score "
+    "weighting. Journal of the American Statistical Association, 113(521), 390–400.",
+    "Liu and Xie": "Liu, Y. and Xie, J. (2020). Cauchy combination test: a powerful test with analytic p-value "
+    "calculation under arbitrary dependency structures. Journal of the American Statistical Association, 115(529), "
+    "393–402.",
     "Honnibal et al.": "Honnibal, M., Montani, I., Van Landeghem, S. and Boyd, A. (2020). spaCy: industrial-strength "
     "natural language processing in Python. doi:10.5281/zenodo.1212303.",
 }

@@ -57,7 +57,9 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
     topics = describe_topics(model, detail, glossary)
     add_test_results(topics, contrasts, communities, detail)
     shown = choose_contrasts(contrasts, detail)
-    evidence = find_evidence(model, shown, lines=detail.lines, mixtures=contrasts.mixtures)
+    evidence = find_evidence(
+        model, shown, lines=detail.lines, mixtures=contrasts.mixtures, comparable=contrasts.comparable_documents
+    )
     rows = describe_contrasts(shown, evidence, communities, glossary)
     data = {
         "communities": communities,

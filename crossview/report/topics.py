@@ -110,7 +110,7 @@ def add_test_results(
 ) -> None:
     """Add to each topic its numbers of tests and findings, and what could not be tested in it."""
     findings = contrasts.findings
-    tests = contrasts.table[contrasts.table["scope"] == "topic"]
+    tests = contrasts.table
     counted = {"tests": tests, "findings": findings, "particular": findings[findings["kind"] == "topic"]}
     for name, table in counted.items():
         counts = np.bincount(table["topic"].to_numpy(int), minlength=len(topics))

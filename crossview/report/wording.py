@@ -11,6 +11,10 @@ from crossview.reading.languages import language_name
 _CLASS_NAMES = {"NOUN": "nouns", "PROPN": "names", "VERB": "verbs", "ADJ": "adjectives", "ADV": "adverbs"}
 
 _SECTIONS = {
+    "family": {
+        "heading": "Families of words",
+        "meaning": "Words of like meaning are counted together. Several of them lean the same way.",
+    },
     "topic": {
         "heading": "Particular to the topic",
         "meaning": "The communities use these words at different rates in the topic, or in the text named under "

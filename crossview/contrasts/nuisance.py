@@ -1,0 +1,75 @@
+"""The two regressions that compare like with like: who would write a unit, and how often it would use a word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import solve
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+Floats = NDArray[np.floating]
+
+# To bound time and memory, the regressions are fitted to at most this many units of each side.
+MOST_UNITS = 20_000
+
+
+@dataclass(frozen=True)
+class Features:
+    """A table of (units, features) that is too large to hold. It is the blocks `rows @ loadings`, side by side."""
+
+    blocks: list[tuple[csr_array, Floats]]
+
+    @staticmethod
+    def block(table: csr_array) -> tuple[csr_array, Floats]:
+        """A table whose columns are features as they stand."""
+        return table, np.eye(table.shape[1], dtype=np.float32)
+
+    def rows(self, units: NDArray[np.int64]) -> Floats:
+        return np.hstack([rows[units] @ loadings for rows, loadings in self.blocks], dtype=np.float32)
+
+    def weighted_sums(self, weights: csr_array) -> Floats:
+        """`weights @ table`."""
+        return np.hstack([weights @ rows @ loadings for rows, loadings in self.blocks], dtype=np.float32)
+
+    def predict(self, coefficients: Floats) -> Floats:
+        """`table @ coefficients`."""
+        parts = np.split(coefficients, np.cumsum([loadings.shape[1] for _, loadings in self.blocks[:-1]], dtype=int))
+        return np.sum([rows @ (loadings @ part) for (rows, loadings), part in zip(self.blocks, parts, strict=True)], 0)
+
+
+def _sample(side: NDArray[np.int8], size: Floats) -> tuple[NDArray[np.int64], Floats]:
+    """The units to fit on, and how many units each stands for."""
+    chance = np.minimum(MOST_UNITS / np.maximum(np.bincount(side, size > 0, 2), 1), 1)[side] * (size > 0)
+    sample = np.flatnonzero(np.random.default_rng(0).random(len(side)) < chance)
+    return sample, 1 / chance[sample]
+
+
+def fit_propensity(features: Features, side: NDArray[np.int8], size: Floats, ridge: float) -> Floats:
+    """The chance that a token of each unit is the first side's, by ridge logistic regression."""
+    from sklearn.linear_model import LogisticRegression
+
+    sample, stands_for = _sample(side, size)
+    table, weights = features.rows(sample), size[sample] * stands_for
+    if len(np.unique(side[sample])) < 2 or not table.shape[1]:
+        return np.full(len(side), (size @ (side == 0) + 0.5) / (size.sum() + 1), np.float32)
+    regression = LogisticRegression(C=1 / ridge, solver="newton-cholesky", tol=1e-3)
+    regression.fit(table, side[sample] == 0, weights / weights.mean())
+    return expit(features.predict(regression.coef_[0]) + regression.intercept_[0]).astype(np.float32)
+
+
+class RateRegression:
+    """Ridge least squares of a word's rate on the features, weighted by size, with the sides pooled."""
+
+    def __init__(self, features: Features, side: NDArray[np.int8], size: Floats, ridge: float) -> None:
+        self._sample, _ = _sample(side, size)
+        size, self._table = size[self._sample], features.rows(self._sample)
+        # Only differences between the sides' features are used, so centring stands in for an intercept.
+        self._table -= size @ self._table / max(size.sum(), 1)
+        gram = (self._table.T @ (self._table * size[:, None])).astype(float)
+        self._gram = gram + ridge * max(size.sum(), 1) / max(len(size), 1) * np.eye(len(gram))
+
+    def differences(self, imbalance: Floats, counts: csr_array) -> Floats:
+        """(rows of `imbalance`, terms) the differences in rates that such differences in features would make."""
+        directions = solve(self._gram, imbalance.T, assume_a="pos").astype(np.float32)
+        return directions.T @ (counts[self._sample].T @ self._table).T

@@ -1,0 +1,36 @@
+"""The tuning values of the default test."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ContrastSettings:
+    """docs/test.md gives the reason for each default. The values that were used are in run.json.
+
+    Attributes:
+        dimensions: Of the latent semantic analysis that says what a text is about.
+        subjects: How many subjects serve as windows, beside the topics and the whole corpus.
+        alike_cosine: A noun that is nearer than this to a more distinctive one gets no subject of its own.
+        full_cosine: A text begins to belong to a subject at half this cosine with its noun, and at this wholly.
+        ridge: The penalty of both regressions, in texts.
+        translation_ridge: The same across languages, as a share of the texts.
+        least_propensity: A text is comparable if each side's chance of having written it is at least this.
+        least_tokens: A word is tested in a window where it has this many tokens; across languages, half on each side.
+        least_ratio: A smaller ratio is no evidence, however certain it is.
+        corpus_weight: The whole corpus's part in a word's combined p-value.
+        focus: The other windows share the rest by the word's pooled rate in them, raised to this power.
+        full_weight_tokens: A word's weight in the correction grows with its tokens up to this many.
+    """
+
+    dimensions: int = 200
+    subjects: int = 256
+    alike_cosine: float = 0.75
+    full_cosine: float = 0.4
+    ridge: float = 3.0
+    translation_ridge: float = 0.03
+    least_propensity: float = 0.1
+    least_tokens: float = 10
+    least_ratio: float = 1.25
+    corpus_weight: float = 0.25
+    focus: float = 4
+    full_weight_tokens: float = 300

@@ -1,0 +1,94 @@
+"""The texts that two communities are compared on: documents, with the long ones cut into passages."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from crossview.contrasts.pairs import Pair
+from crossview.corpus.prepared import Corpus
+from crossview.corpus.tokens import token_positions
+
+
+@dataclass(frozen=True)
+class Units:
+    """The first side's units come first. Those of a source are together, and within it those of a cluster.
+
+    Attributes:
+        tokens: (units, rows of `tagged.words`) with an entry of 1 for each token. Repeats are not summed.
+        document: The number in the corpus of each unit's document.
+        cluster: Units with the same number are not independent.
+        source: Numbered from 0. A source that writes for both sides is two, and without sources each side is one.
+        side_of_source: 0 or 1.
+    """
+
+    tokens: csr_array
+    document: NDArray[np.int64]
+    cluster: NDArray[np.int32]
+    source: NDArray[np.int32]
+    side_of_source: NDArray[np.int8]
+
+    @cached_property
+    def side(self) -> NDArray[np.int8]:
+        return self.side_of_source[self.source]
+
+    @cached_property
+    def totals(self) -> NDArray[np.float64]:
+        """(2, rows of `tagged.words`) each side's tokens."""
+        return np.array([np.ones(own.shape[0]) @ own for own in map(self.tokens_of, (0, 1))])
+
+    def tokens_of(self, side: int) -> csr_array:
+        first, last = np.searchsorted(self.side, [side, side + 1])
+        start = self.tokens.indptr[first : last + 1]
+        own = slice(start[0], start[-1])
+        arrays = self.tokens.data[own], self.tokens.indices[own], start - start[0]
+        return csr_array(arrays, (last - first, self.tokens.shape[1]))
+
+
+def make_units(corpus: Corpus, pair: Pair) -> Units:
+    """What a text is about is guessed from its nouns, so the guesses are alike only if the lengths are.
+
+    A document over twice the shorter side's median length is therefore cut into passages of about that length.
+    """
+    tagged = corpus.tagged
+    documents = np.flatnonzero(corpus.document_is_modelled & np.isin(tagged.community_of_document, pair))
+    side = (tagged.community_of_document[documents] == pair[1]).astype(np.int8)
+    source = side if corpus.source_of_document is None else corpus.source_of_document[documents]
+    cluster = documents if corpus.cluster_of_document is None else corpus.cluster_of_document[documents]
+    order = np.lexsort((cluster, source, side))
+    documents, side, source, cluster = documents[order], side[order], source[order], cluster[order]
+    new_source = np.append(True, (np.diff(side) != 0) | (np.diff(source) != 0))
+    new_cluster = new_source | np.append(True, np.diff(cluster) != 0)
+
+    lengths = np.diff(tagged.document_start)[documents]
+    usual = max(pd.Series(lengths).groupby(side).median().min(), 1)
+    pieces = np.where(lengths > 2 * usual, np.rint(lengths / usual), 1).astype(np.int64)
+    words = tagged.word_of_token[token_positions(tagged.document_start[documents], lengths)]
+    start = np.append(0, np.cumsum(lengths))
+    _mix_word_lists(words, start, pieces > 1, (tagged.words["kind"] == "topic").to_numpy())
+    owner = np.repeat(np.arange(len(documents)), pieces)
+    piece = token_positions(np.zeros_like(pieces), pieces)
+    cuts = np.append(start[owner] + piece * lengths[owner] // pieces[owner], len(words))
+    cuts = cuts.astype(np.int32 if len(words) < 2**31 else np.int64)
+    return Units(
+        tokens=csr_array((np.ones(len(words), np.float32), words, cuts), (len(owner), len(tagged.words))),
+        document=documents[owner],
+        cluster=np.cumsum(new_cluster, dtype=np.int32)[owner] - 1,
+        source=np.cumsum(new_source, dtype=np.int32)[owner] - 1,
+        side_of_source=side[new_source],
+    )
+
+
+def _mix_word_lists(
+    words: NDArray[np.int32], start: NDArray[np.int64], cut: NDArray[np.bool_], is_topic_word: NDArray[np.bool_]
+) -> None:
+    """A document that came as two lists of words is shuffled, so that each of its passages gets both kinds."""
+    is_topic = is_topic_word[words]
+    changes = np.flatnonzero(is_topic[1:] != is_topic[:-1]) + 1
+    within = np.searchsorted(changes, start[1:]) - np.searchsorted(changes, start[:-1], side="right")
+    random = np.random.default_rng(0)
+    for document in np.flatnonzero(cut & (within == 1)):
+        random.shuffle(words[start[document] : start[document + 1]])
