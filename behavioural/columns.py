@@ -7,14 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from crossview.behavioural.formula import MixedFormula
+from crossview.behavioural.formula import MixedFormula, evaluate
 from crossview.errors import InputError
 from crossview.reading.columns import to_label
 from crossview.reading.tables import find_column, to_numbers
 
 MISSING = {"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "."}
-SUCCESSES = {"1", "yes", "y", "true", "t", "improved", "correct", "success", "sí", "si", "verdadero", "mejoró", "да"}
-FAILURES = {"0", "no", "n", "false", "f", "worsened", "incorrect", "failure", "falso", "empeoró", "нет"}
+# What PsychoPy writes where no key was pressed. Elsewhere, as for a dose, "None" is a level like any other.
+_NO_ANSWER = {"none", "[]"}
+SUCCESSES = {"1", "yes", "true", "improved", "correct", "success", "sí", "si", "verdadero", "mejoró", "да"}
+FAILURES = {"0", "no", "false", "worsened", "incorrect", "failure", "falso", "empeoró", "нет"}
+_INITIALS = {"y": "yes", "n": "no", "t": "true", "f": "false"}
 _NUMBER_LIKE = re.compile(r"[-+−(]?[$€£]?[\d.,\s'’]*\d([eE][-+]?\d+)?\s*[-%€)]?")
 
 
@@ -23,6 +26,8 @@ class CompleteRows:
     """The formula's columns, under the formula's names."""
 
     table: pd.DataFrame
+    successes: np.ndarray  # in each row
+    trials: np.ndarray  # 1 in each row, unless the outcome is cbind(successes, failures)
     success: str  # the outcome's level that counts as 1
     failure: str
     notes: list[str]  # on dropped rows and doubtful levels
@@ -33,25 +38,48 @@ def complete_rows(data: pd.DataFrame, formula: MixedFormula, success: str | None
     columns = {name: tidy(data[find_column(data, name)].rename(name)) for name in formula.columns}
     for name in set(formula.predictors) - formula.factors:
         columns[name] = _numbers_if_numeric(columns[name])
+    for name in formula.outcome_columns:
+        columns[name] = to_numbers(columns[name]) if formula.counts else tidy_outcome(columns[name])
     table = pd.DataFrame(columns)
     if notes := describe_incomplete(table):
         table = table.dropna()
     if table.empty:
         raise InputError(" ".join(["There is no complete row.", *notes]))
-    outcome, one, zero = code_outcome(table[formula.outcome], success)
-    coded = {formula.outcome: outcome}
-    for name in formula.columns[1:]:
+    if formula.counts:
+        if success is not None:
+            raise InputError("--success does not apply to cbind(), whose first count is the successes.")
+        successes, failures = (_counts(expression, table) for expression in formula.counts)
+        if not successes.any() or not failures.any():
+            raise InputError(f"{formula.outcome} needs both successes and failures.")
+        trials, (one, zero) = successes + failures, formula.counts
+        if not trials.all():
+            notes.append(f"Rows dropped as both their counts are zero: {np.sum(trials == 0):,}.")
+            table, successes, trials = table[trials > 0], successes[trials > 0], trials[trials > 0]
+        coded = {name: table[name] for name in formula.outcome_columns}
+    else:
+        outcome, one, zero = code_outcome(table[formula.outcome], success)
+        coded, successes, trials = {formula.outcome: outcome}, outcome.to_numpy(), np.ones(len(outcome))
+    others = [name for name in formula.columns if name not in coded]
+    for name in others:
         numeric = name in formula.predictors and name not in formula.factors and table[name].dtype == float
         coded[name] = table[name] if numeric else as_factor(table[name])
     for name in formula.predictors:
         if coded[name].nunique() == 1:
             raise InputError(f"'{name}' has only one value, {coded[name].iloc[0]}, so it cannot be a predictor.")
-    for name in formula.columns[1:]:
+    for name in others:
         if coded[name].dtype == "category":
             levels = coded[name].cat.categories
             if len(twins := levels[levels.str.casefold().duplicated(keep=False)]):
                 notes.append(f"Levels of '{name}' that differ only in letter case were kept apart: {list_some(twins)}.")
-    return CompleteRows(pd.DataFrame(coded), one, zero, notes)
+    return CompleteRows(pd.DataFrame(coded), successes, trials, one, zero, notes)
+
+
+def _counts(expression: str, table: pd.DataFrame) -> np.ndarray:
+    values = evaluate(expression, table)
+    counts = values.round()
+    if (wrong := ~(np.isfinite(values) & (counts >= 0) & np.isclose(values, counts, rtol=0, atol=1e-6))).any():
+        raise InputError(f"In cbind(), '{expression}' must be a count, but in one row it is {values[wrong][0]:g}.")
+    return counts
 
 
 def describe_incomplete(table: pd.DataFrame) -> list[str]:
@@ -92,6 +120,14 @@ def tidy(column: pd.Series) -> pd.Series:
     return result
 
 
+def tidy_outcome(column: pd.Series) -> pd.Series:
+    """As `tidy`, and "None" is missing too, unless it is one of just two values."""
+    column = tidy(column)
+    values = column.dropna().unique()
+    unanswered = [value for value in values if to_label(value).casefold() in _NO_ANSWER]
+    return column.mask(column.isin(unanswered)) if unanswered and len(values) - len(unanswered) >= 2 else column
+
+
 def code_outcome(column: pd.Series, success: str | None, *, any_levels: bool = True) -> tuple[pd.Series, str, str]:
     """The outcome as 0/1, with the spellings of 1 and 0.
 
@@ -99,10 +135,13 @@ def code_outcome(column: pd.Series, success: str | None, *, any_levels: bool = T
     """
     codes, values = pd.factorize(column)
     labels = [to_label(value) for value in values]
-    keys = [_outcome_key(label) for label in labels]
+    present = {label.casefold() for label in labels}
+    keys = [_outcome_key(label, present) for label in labels]
     levels = sorted(set(keys), key=lambda key: (len(key) * key.isdigit(), key))
     if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = [key for key in dict.fromkeys(map(_outcome_key, column.cat.categories)) if key in levels]
+        levels = list(
+            dict.fromkeys(keys[labels.index(to_label(level))] for level in column.cat.categories if level in values)
+        )
     # In 1/2 coding, 1 is not the success that it is in 0/1.
     familiar = not {"0", "1"}.isdisjoint(levels) and set(levels) != {"1", "2"}
     if familiar:
@@ -113,9 +152,9 @@ def code_outcome(column: pd.Series, success: str | None, *, any_levels: bool = T
             f"value{'s' * (len(levels) > 1)}: {list_some(sorted(set(labels)))}."
         )
     if success is not None:
-        if _outcome_key(str(success)) not in levels:
+        if (chosen := _outcome_key(str(success), present)) not in levels:
             raise InputError(f"The outcome '{column.name}' has no value '{success}', only {list_some(labels)}.")
-        levels.sort(key=lambda key: key == _outcome_key(str(success)))
+        levels.sort(key=lambda key: key == chosen)
     elif not familiar and not any_levels:
         raise InputError(f"'{column.name}' is {' or '.join(levels)}. Say with --success which of them counts as 1.")
     is_one = np.array([key == levels[1] for key in keys])
@@ -132,9 +171,13 @@ def list_counts(counts: dict[str, int]) -> str:
     return list_some(f"{name} ({count:,})" for name, count in counts.items())
 
 
-def _outcome_key(label: str) -> str:
+def _outcome_key(label: str, present: set[str]) -> str:
+    """One key for all the spellings of success, and one for failure. `present` holds all the outcome's values, in lower case."""
     whole, _, decimals = label.replace(",", ".").partition(".")
     key = whole if whole.isdigit() and not decimals.strip("0") else label.casefold()
+    # A letter is a key on the keyboard, unless it stands beside its word or its opposite.
+    if key in _INITIALS and (_INITIALS[key] in present or present & _INITIALS.keys() in ({"y", "n"}, {"t", "f"})):
+        key = _INITIALS[key]
     return "1" if key in SUCCESSES else "0" if key in FAILURES else key
 
 
@@ -156,6 +199,7 @@ def _numbers_if_numeric(column: pd.Series) -> pd.Series:
         return column
     if not pd.api.types.is_numeric_dtype(column):
         counts = column.value_counts()
+        counts = counts[[text.casefold() not in _NO_ANSWER for text in counts.index]]
         if sum(count for text, count in counts.items() if _NUMBER_LIKE.fullmatch(text)) <= counts.sum() / 2:
             return column
     try:

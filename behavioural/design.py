@@ -95,12 +95,14 @@ def standardiser(columns: np.ndarray) -> np.ndarray:
     return np.tril(np.linalg.inv(triangle)[::-1, ::-1]) * np.sqrt(len(columns))
 
 
-def random_designs(terms: tuple[RandomTerm, ...], table: pd.DataFrame) -> list[RandomDesign]:
+def random_designs(terms: tuple[RandomTerm, ...], table: pd.DataFrame, responses: int) -> list[RandomDesign]:
     """One design for each grouping factor, the one with the most effects first."""
     by_factor: dict[tuple[str, ...], list[RandomTerm]] = {}
     for term in terms:
         by_factor.setdefault(term.groups, []).append(term)
     designs = [_random_design(names, shared, table) for names, shared in by_factor.items()]
+    for design in designs:
+        _check_random(design, responses)
     return sorted(designs, key=lambda design: -len(design.groups.categories) * design.columns.shape[1])
 
 
@@ -120,20 +122,18 @@ def _random_design(names: tuple[str, ...], terms: list[RandomTerm], table: pd.Da
         widths += [matrix.shape[1]] if term.correlated else [len(part) for part in spec.term_indices.values()]
     ends = np.cumsum(widths)
     blocks = [slice(end - width, end) for end, width in zip(ends, widths, strict=True)]
-    design = RandomDesign(name, groups, pd.concat(matrices, axis=1), blocks)
-    _check_random(design)
-    return design
+    return RandomDesign(name, groups, pd.concat(matrices, axis=1), blocks)
 
 
-def _check_random(design: RandomDesign) -> None:
+def _check_random(design: RandomDesign, responses: int) -> None:
     name, columns, groups = design.name, design.columns, len(design.groups.categories)
     if groups < 2:
         raise InputError(f"There is only one {name}, '{design.groups[0]}'. A mixed model needs several.")
     if columns.shape[1] > MAX_EFFECTS_PER_GROUP:
         raise InputError(f"Each {name} has {columns.shape[1]} random effects; the limit is {MAX_EFFECTS_PER_GROUP}.")
-    if groups * columns.shape[1] >= len(columns):
+    if groups * columns.shape[1] >= responses:
         raise InputError(
-            f"'{name}' has {groups * columns.shape[1]:,} random effects for {len(columns):,} rows. "
+            f"'{name}' has {groups * columns.shape[1]:,} random effects for {responses:,} responses. "
             f"A mixed model needs repeated rows for each {name}."
         )
     if columns.shape[1] == 1:
@@ -148,7 +148,9 @@ def _check_random(design: RandomDesign) -> None:
         raise InputError(f"{list_some(constant)} does not vary within any {name}, so it cannot have a random slope.")
 
 
-def logistic_start(outcome: np.ndarray, table: pd.DataFrame, fixed: pd.DataFrame, standard: np.ndarray) -> np.ndarray:
+def logistic_start(
+    share: np.ndarray, trials: np.ndarray, table: pd.DataFrame, fixed: pd.DataFrame, standard: np.ndarray
+) -> np.ndarray:
     """Plain logistic regression on `standard`, the standardised `fixed`, as a starting point. Refuses separation."""
     coefficients = np.zeros(standard.shape[1])
     for _ in range(30):
@@ -156,11 +158,13 @@ def logistic_start(outcome: np.ndarray, table: pd.DataFrame, fixed: pd.DataFrame
         if np.abs(log_odds).max() > 15:
             break
         chance = expit(log_odds)
-        step = np.linalg.solve(standard.T * (chance * (1 - chance)) @ standard, (outcome - chance) @ standard)
+        weights = trials * chance * (1 - chance)
+        step = np.linalg.solve(standard.T * weights @ standard, trials * (share - chance) @ standard)
         if np.abs(step).max() < 1e-3:
             return coefficients
         coefficients += step
-    _refuse_separation(outcome, table, fixed)
+    rows = np.r_[np.flatnonzero(share > 0), np.flatnonzero(share < 1)]  # a row of counts may have both outcomes
+    _refuse_separation(np.arange(len(rows)) < np.sum(share > 0), table.iloc[rows], fixed.iloc[rows])
     return coefficients
 
 

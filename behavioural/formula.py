@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import formulaic
+import numpy as np
 import pandas as pd
 from formulaic.errors import FormulaicError
 from formulaic.transforms import TRANSFORMS
 
 from crossview.errors import InputError
+from crossview.reading.columns import to_label
 
 EXAMPLE = "y ~ a * b + (1 | participant)"
 _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
@@ -18,15 +20,36 @@ _NAME = re.compile(rf"(?P<quoted>{_QUOTED})|%in%|(?<![\w.])(?P<bare>[^\W\d][\w.]
 _CONSTANTS = {"TRUE": "True", "FALSE": "False", "True": "True", "False": "False"}
 
 
+def _factor(values: pd.Series, levels: list | None = None) -> pd.Series:
+    factor = values.astype("category")
+    if levels is None:
+        return factor
+    known = {to_label(level): level for level in factor.cat.categories}
+    if sorted(map(to_label, levels)) != sorted(known):
+        raise InputError(f"List each level of '{values.name}' once. Its levels are: {', '.join(known)}.")
+    return factor.cat.reorder_categories([known[to_label(level)] for level in levels])
+
+
 def _relevel(values: pd.Series, ref: Any) -> Any:
-    levels = {str(level): level for level in values.astype("category").cat.categories}
-    if str(ref) not in levels:
+    levels = {to_label(level): level for level in _factor(values).cat.categories}
+    if to_label(ref) not in levels:
         raise InputError(f"'{values.name}' has no level '{ref}'. Its levels are: {', '.join(levels)}.")
-    return TRANSFORMS["C"](values, TRANSFORMS["contr"].treatment(levels[str(ref)]))
+    return TRANSFORMS["C"](values, TRANSFORMS["contr"].treatment(levels[to_label(ref)]))
 
 
-# R's functions that formulaic lacks.
-FUNCTIONS = {"factor": TRANSFORMS["C"], "relevel": _relevel, "sqrt": TRANSFORMS["np"].sqrt}
+# R's functions that formulaic lacks, or has with other arguments.
+FUNCTIONS = {
+    "c": lambda *values: list(values),
+    "factor": _factor,
+    "relevel": _relevel,
+    "log": lambda x, base=np.e: np.log(x) / np.log(base),
+    "log1p": np.log1p,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "round": lambda x, digits=0: np.round(x, digits),
+    "pmin": np.minimum,
+    "pmax": np.maximum,
+}
 
 
 @dataclass(frozen=True)
@@ -40,16 +63,24 @@ class RandomTerm:
 
 @dataclass(frozen=True)
 class MixedFormula:
-    outcome: str
+    outcome: str  # a column, or cbind(...) as it was written
+    counts: tuple[str, ...]  # the two expressions in cbind(successes, failures), if it is used
     fixed: formulaic.SimpleFormula
     random: tuple[RandomTerm, ...]
     predictors: tuple[str, ...]  # the columns in fixed effects and random slopes
     factors: frozenset[str]  # those that the formula wraps in factor()
 
     @property
+    def outcome_columns(self) -> list[str]:
+        return column_names(self.outcome) if self.counts else [self.outcome]
+
+    @property
+    def groups(self) -> list[str]:
+        return list(dict.fromkeys(name for term in self.random for name in term.groups))
+
+    @property
     def columns(self) -> list[str]:
-        groups = (name for term in self.random for name in term.groups)
-        return list(dict.fromkeys([self.outcome, *self.predictors, *groups]))
+        return list(dict.fromkeys([*self.outcome_columns, *self.predictors, *self.groups]))
 
 
 def parse_formula(text: str) -> MixedFormula:
@@ -58,12 +89,16 @@ def parse_formula(text: str) -> MixedFormula:
     if len(sides) != 2:
         raise InputError(f'The formula needs one ~ and matching brackets, as in "{EXAMPLE}": {text}')
     outcome = column_names(sides[0])
-    if [sides[0].strip("`")] != outcome:
-        raise InputError(f"The left of the formula must name one column with two values, not '{sides[0]}'.")
+    counts = _split(match[1], ",") if (match := re.fullmatch(r"cbind\s*\((.*)\)", sides[0], re.DOTALL)) else []
+    if not (len(counts) == 2 and all(counts) and outcome) and [sides[0].strip("`")] != outcome:
+        raise InputError(
+            f"The left of the formula must be one column with two values, or cbind(successes, failures), not '{sides[0]}'."
+        )
+    counts = [re.sub(r"^(?:\w+|`[^`]*`)\s*=(?!=)", "", count).strip() for count in counts]  # R lets them have names
     if re.search(r"\boffset\(", text):
         raise InputError("offset() is not supported in formulas.")
 
-    fixed: list[str] = []
+    fixed = "1"  # the terms are added and removed in their order, as in R
     slopes: list[str] = []
     random: list[RandomTerm] = []
     for part in _split(sides[1], "+"):
@@ -76,23 +111,33 @@ def parse_formula(text: str) -> MixedFormula:
                 if not names:
                     raise InputError(f"{part} needs a grouping column after the bar.")
                 random.append(RandomTerm(_parse_terms(bars[0], text), names, correlated=len(bars) == 2))
-            part = "1" if removed else ""
-        if part or removed:
-            fixed.append(" - ".join([part, *removed]))
-    if not random or "|" in re.sub(_QUOTED, "", "".join(fixed)):
+        elif part:
+            fixed += f" + {part}"
+        fixed = " - ".join([fixed, *removed])
+    if not random or "|" in re.sub(_QUOTED, "", fixed):
         raise InputError(f'The formula needs random terms, each in its own brackets, as in "{EXAMPLE}".')
 
-    effects = " + ".join(fixed + slopes)
-    if outcome[0] in column_names(effects):
+    effects = " + ".join([fixed, *slopes])
+    if not counts and outcome[0] in column_names(effects):
         raise InputError(f"'{outcome[0]}' is on both sides of the formula.")
     wrapped = re.findall(rf"\b(?:factor|relevel|C)\(\s*({_QUOTED}|\w+)\s*[,)]", effects)
     return MixedFormula(
-        outcome[0],
-        _parse_terms(" + ".join(fixed) or "1", text),
+        sides[0] if counts else outcome[0],
+        tuple(counts),
+        _parse_terms(fixed, text),
         tuple(random),
         tuple(column_names(effects)),
         frozenset(name.strip("`") for name in wrapped),
     )
+
+
+def evaluate(expression: str, table: pd.DataFrame) -> np.ndarray:
+    """The value in each row of arithmetic on columns, such as `n - hits`."""
+    try:
+        values = formulaic.model_matrix(f"0 + I({expression})", table, context=FUNCTIONS, na_action="ignore")
+        return np.asarray(values, dtype=float).reshape(len(table))
+    except (FormulaicError, SyntaxError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot evaluate '{expression}': {str(error).splitlines()[0]}") from None
 
 
 def column_names(expression: str) -> list[str]:

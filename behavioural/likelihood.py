@@ -10,7 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.linalg import block_diag
-from scipy.special import expit
+from scipy.special import expit, gammaln
+from statsmodels.base.model import LikelihoodModel
+
+_HESSIAN_STEP = 1e-5
 
 
 @dataclass(frozen=True)
@@ -60,17 +63,25 @@ class Curvature:
         return np.concatenate([blocks.ravel(), cross.ravel(), rest.ravel()])
 
 
-class Likelihood:
-    """Call it with β followed by the free entries of Λ. Put the grouping with the most effects first."""
+class Likelihood(LikelihoodModel):
+    """The model that statsmodels fits. Its parameters are β followed by the free entries of Λ.
 
-    def __init__(self, outcome: np.ndarray, fixed: np.ndarray, groupings: list[Grouping], points: int) -> None:
+    Each row has `successes` in `trials`. Put the grouping with the most effects first.
+    """
+
+    def __init__(
+        self, successes: np.ndarray, trials: np.ndarray, fixed: np.ndarray, groupings: list[Grouping], points: int
+    ) -> None:
+        super().__init__(successes / trials, fixed, hasconst=False)
+        counts = np.stack([trials, successes, trials - successes])[:, trials > 1]
+        self.log_binomials = gammaln(counts + 1).sum(axis=1) @ [1, -1, -1]
         # Repeats of a condition by one participant count as one binomial row, which saves most of the work.
         keys = np.column_stack([fixed, *(g.columns for g in groupings), *(g.group_of_row for g in groupings[::-1])])
         order = np.lexsort(keys.T)
         starts = np.flatnonzero(np.r_[True, np.diff(keys[order], axis=0).any(axis=1)])
         rows = order[starts]
-        self.successes = np.add.reduceat(outcome[order], starts)
-        self.trials = np.diff(starts, append=len(order)).astype(float)
+        self.successes = np.add.reduceat(successes[order], starts)
+        self.trials = np.add.reduceat(trials[order], starts)
         self.fixed = fixed[rows]
         self.random = np.hstack([g.columns[rows] for g in groupings])
         self.free = block_diag(*(g.free for g in groupings)).astype(bool)
@@ -86,6 +97,26 @@ class Likelihood:
         self._lay_out_curvature(groupings[0])
         self.nodes, weights = hermegauss(points)
         self.log_weights = np.log(weights / weights.sum()) + self.nodes**2 / 2
+        self.data.param_names = [f"p{index}" for index in range(fixed.shape[1] + self.free.sum())]
+        self._last: tuple[bytes, float, np.ndarray] = (b"", np.nan, np.empty(0))
+
+    def loglike(self, params: np.ndarray) -> float:
+        return self._at(params)[0] + self.log_binomials
+
+    def score(self, params: np.ndarray) -> np.ndarray:
+        return self._at(params)[1]
+
+    def hessian(self, params: np.ndarray) -> np.ndarray:
+        """By differences of the exact gradient. The modes are left at `params`."""
+        rows = np.array([self.score(params + step) for step in _HESSIAN_STEP * np.eye(len(params))])
+        rows -= self.score(params)
+        return (rows + rows.T) / (2 * _HESSIAN_STEP)
+
+    def _at(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        """statsmodels asks for the value and the gradient in turn, and one pass gives both."""
+        if parameters.tobytes() != self._last[0]:
+            self._last = (parameters.tobytes(), *self._evaluate(parameters))
+        return self._last[1:]
 
     def _lay_out_curvature(self, first: Grouping) -> None:
         """Find where each row's pairs of effects fall among the stored parts of H."""
@@ -144,7 +175,7 @@ class Likelihood:
         factor[self.free] = parameters[self.fixed.shape[1] :]
         return factor
 
-    def __call__(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+    def _evaluate(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
         """The log-likelihood and its gradient."""
         offset = self.fixed @ parameters[: self.fixed.shape[1]]
         loadings = self.random @ self.factor(parameters)

@@ -13,7 +13,6 @@ from statsmodels.iolib.table import SimpleTable
 from crossview.behavioural import wald
 from crossview.behavioural.columns import code_like
 from crossview.behavioural.design import model_matrix
-from crossview.behavioural.optimise import Maximum
 
 if TYPE_CHECKING:
     from crossview.behavioural.model import MixedLogit
@@ -26,15 +25,19 @@ class MixedLogitResults(LikelihoodModelResults):
     (a DataFrame for each grouping factor), `singular`, and `notes` on anything that a reader should know.
     """
 
-    def __init__(self, model: "MixedLogit", params: np.ndarray, covariance: np.ndarray, maximum: Maximum) -> None:
-        super().__init__(model, params, covariance, cov_type="nonrobust")
-        self._maximum = maximum
-        self._cache = {"llf": maximum.log_likelihood}
+    def __init__(self, model: "MixedLogit", standard: LikelihoodModelResults, to_params: np.ndarray) -> None:
+        """`standard` is statsmodels' fit on standardised columns, and `to_params` maps it to the user's units."""
+        covariance = standard.cov_params(to_params)
+        super().__init__(model, to_params @ standard.params, covariance, cov_type="nonrobust")
+        self._standard = standard
+        self._cache = {"llf": standard.llf}
+        self.mle_retvals = standard.mle_retvals | {"converged": True}  # the Hessian has confirmed it
+        self.mle_settings = standard.mle_settings
         self.nobs = len(model.endog)
         self.df_model = model.k_fe - model.k_constant
-        self.df_resid = self.nobs - len(params)
-        self.aic = 2 * len(params) - 2 * maximum.log_likelihood
-        self.bic = np.log(self.nobs) * len(params) - 2 * maximum.log_likelihood
+        self.df_resid = self.nobs - len(self.params)
+        self.aic = 2 * len(self.params) - 2 * self.llf
+        self.bic = np.log(self.nobs) * len(self.params) - 2 * self.llf
         self.cov_re: dict[str, pd.DataFrame] = {}
         self.random_effects: dict[str, pd.DataFrame] = {}
         self.singular = False
@@ -75,7 +78,7 @@ class MixedLogitResults(LikelihoodModelResults):
 
     def odds_ratios(self, alpha: float = 0.05) -> pd.DataFrame:
         """The fixed effects: `term, estimate, se, odds_ratio, lower, upper, z, p`, with Wald intervals."""
-        table = wald.odds_table(self.fe_params.to_numpy(), self.bse_fe.to_numpy(), alpha)
+        table = wald.odds_table(self, np.eye(self.model.k_fe), alpha)
         table.insert(0, "term", self.model.fixed.columns)
         return table
 
@@ -85,7 +88,7 @@ class MixedLogitResults(LikelihoodModelResults):
         Type II tests each term after all those that do not contain it. Type III tests it after all others, always
         with sum-to-zero contrasts. Neither depends on how factors are coded. A collinear term has `df` 0.
         """
-        return wald.term_tests(self.model, *self._standard_estimate(), typ)
+        return wald.term_tests(self.model, self._standard, typ)
 
     def simple_effects(self, of: str, within: str, *, step: float = 1, alpha: float = 0.05) -> pd.DataFrame:
         """The effect of one column at each level of another, as `emmeans` gives it.
@@ -94,11 +97,7 @@ class MixedLogitResults(LikelihoodModelResults):
         transforms it, from the lower to the upper quartile of its distinct values. Other factors are averaged with
         equal weights, and other numbers held at their means.
         """
-        return wald.simple_effects(self.model, *self._standard_estimate(), of, within, step, alpha)
-
-    def _standard_estimate(self) -> tuple[np.ndarray, np.ndarray]:
-        count = self.model.k_fe
-        return self._maximum.parameters[:count], self._maximum.covariance[:count, :count]
+        return wald.simple_effects(self.model, self._standard, of, within, step, alpha)
 
     def variance_components(self) -> pd.DataFrame:
         """The random effects' standard deviations and correlations: `group, kind, term, estimate`."""

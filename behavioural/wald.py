@@ -1,6 +1,6 @@
-"""Wald tests of terms, and simple effects.
+"""The hypotheses behind the tests of terms and the simple effects. statsmodels' `wald_test` and `t_test` test them.
 
-`estimate` and `covariance` are those of the model's standardised columns, where the arithmetic is well conditioned.
+`standard` is the fit on the model's standardised columns, where the arithmetic is well conditioned.
 """
 
 from itertools import product
@@ -10,7 +10,7 @@ import formulaic
 import numpy as np
 import pandas as pd
 from formulaic.parser.types import Factor, Term
-from scipy.special import chdtrc, ndtr, ndtri
+from statsmodels.base.model import LikelihoodModelResults
 
 from crossview.behavioural.design import independent_columns, model_matrix
 from crossview.behavioural.formula import term_columns
@@ -23,17 +23,24 @@ if TYPE_CHECKING:
 MAX_LISTED_VALUES = 6
 
 
-def odds_table(estimate: np.ndarray, se: np.ndarray, alpha: float) -> pd.DataFrame:
-    """Log odds with their odds ratios, Wald intervals and p-values."""
-    margin, z = -ndtri(alpha / 2) * se, estimate / se
+def odds_table(results: LikelihoodModelResults, contrasts: np.ndarray, alpha: float) -> pd.DataFrame:
+    """Contrasts of the fixed effects in log odds, with their odds ratios, Wald intervals and p-values."""
+    columns = ["estimate", "se", "odds_ratio", "lower", "upper", "z", "p"]
+    if not len(contrasts):
+        return pd.DataFrame(columns=columns, dtype=float)
+    test = results.t_test(_over_all_parameters(contrasts, results), use_t=False)
     with np.errstate(over="ignore"):  # an intercept far outside the data, as at year 0
-        odds = np.exp([estimate, estimate - margin, estimate + margin])
-    columns = dict(zip(["odds_ratio", "lower", "upper"], odds, strict=True))
-    return pd.DataFrame({"estimate": estimate, "se": se, **columns, "z": z, "p": 2 * ndtr(-np.abs(z))})
+        odds = np.exp([test.effect, *test.conf_int(alpha).T])
+    values = map(np.ravel, (test.effect, test.sd, *odds, test.tvalue, test.pvalue))
+    return pd.DataFrame(dict(zip(columns, values, strict=True)))
 
 
-def term_tests(model: "MixedLogit", estimate: np.ndarray, covariance: np.ndarray, typ: int) -> pd.DataFrame:
-    """Each chi-square is the squared length of the whitened estimate along what a term adds to the others' span.
+def _over_all_parameters(contrasts: np.ndarray, results: LikelihoodModelResults) -> np.ndarray:
+    return np.pad(contrasts, [(0, 0), (0, len(results.params) - contrasts.shape[1])])
+
+
+def term_tests(model: "MixedLogit", standard: LikelihoodModelResults, typ: int) -> pd.DataFrame:
+    """Each hypothesis is that the whitened estimate is zero along what a term adds to the others' span.
 
     That equals car's hypothesis matrices, and plainly depends on spans alone, not on how factors are coded.
     """
@@ -43,7 +50,7 @@ def term_tests(model: "MixedLogit", estimate: np.ndarray, covariance: np.ndarray
     coordinates = model.standard_exog.T @ matrix.to_numpy()
     lengths = np.linalg.norm(coordinates, axis=0)
     coordinates = coordinates / np.where(lengths > 0, lengths, 1)
-    whiten = np.linalg.inv(np.linalg.cholesky(covariance))
+    whiten = np.linalg.inv(np.linalg.cholesky(standard.cov_params()[: model.k_fe, : model.k_fe]))
     kept = set(independent_columns(coordinates))
     terms = list(model.spec.terms)
     # A term that was dropped whole has left the model, as in lme4.
@@ -62,12 +69,13 @@ def term_tests(model: "MixedLogit", estimate: np.ndarray, covariance: np.ndarray
         span = coordinates[:, others + own]
         independent = independent_columns(span) if own else []
         added = sum(index >= len(others) for index in independent)
-        chisq = np.nan
+        chisq = p = np.nan
         if added:
             basis = np.linalg.qr(whiten @ span[:, independent]).Q[:, -added:]
-            chisq = np.sum((whiten @ estimate @ basis) ** 2)
+            test = standard.wald_test(_over_all_parameters(basis.T @ whiten, standard), use_f=False, scalar=True)
+            chisq, p = float(test.statistic), float(test.pvalue)
         name = ":".join(factor.expr for factor in term.factors) if term.degree else "Intercept"
-        rows.append((name, chisq, added, chdtrc(added, chisq)))
+        rows.append((name, chisq, added, p))
     return pd.DataFrame(rows, columns=["term", "chisq", "df", "p"])
 
 
@@ -83,7 +91,7 @@ def _sum_coded(model: "MixedLogit") -> tuple[pd.DataFrame, formulaic.ModelSpec]:
 
 
 def simple_effects(
-    model: "MixedLogit", estimate: np.ndarray, covariance: np.ndarray, of: str, within: str, step: float, alpha: float
+    model: "MixedLogit", standard: LikelihoodModelResults, of: str, within: str, step: float, alpha: float
 ) -> pd.DataFrame:
     """Differences between predictions on a grid: `effect, contrast, within, level`, then the odds table."""
     table = model.fixed_table
@@ -114,8 +122,8 @@ def simple_effects(
     lengths = np.linalg.norm(model.all_columns, axis=0).clip(1e-12)
     coordinates, rows = model.standard_exog.T @ model.all_columns.to_numpy() / len(table) / lengths, rows / lengths
     weights = np.linalg.lstsq(coordinates.T, rows.T)[0].T
-    weights[np.abs(weights @ coordinates - rows).max(axis=1) > 1e-6 * np.abs(rows).max(axis=1)] = np.nan
-    odds = odds_table(weights @ estimate, np.sqrt(np.einsum("ij,jk,ik->i", weights, covariance, weights)), alpha)
+    estimable = np.flatnonzero(np.abs(weights @ coordinates - rows).max(axis=1) <= 1e-6 * np.abs(rows).max(axis=1))
+    odds = odds_table(standard, weights[estimable], alpha).set_axis(estimable)
     names = [(of, name, within, at if isinstance(at, str) else f"{at:.6g}") for name, at in labels]
     return pd.DataFrame(names, columns=["effect", "contrast", "within", "level"]).join(odds)
 

@@ -5,9 +5,10 @@ from scipy.integrate import quad
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from scipy.stats import norm
+from statsmodels.base.model import LikelihoodModel
 
 from crossview.behavioural import MixedLogit
-from crossview.behavioural.optimise import maximise
+from crossview.behavioural.model import fit_to_maximum
 from crossview.errors import InputError
 
 
@@ -61,9 +62,12 @@ def test_crossed_laplace_equals_the_textbook_formula(study):
 
 
 def test_the_optimiser_leaves_a_saddle():
-    best = maximise(lambda x: (-((x[0] ** 2 - 1) ** 2), -4 * x * (x**2 - 1)), np.zeros(1), 100)
-    assert abs(best.parameters[0]) == pytest.approx(1, abs=1e-4)
-    assert best.covariance[0, 0] == pytest.approx(1 / 8, rel=1e-3)
+    model = LikelihoodModel(np.zeros(3))
+    model.loglike = lambda x: -((x[0] ** 2 - 1) ** 2)
+    model.score, model.hessian = lambda x: -4 * x * (x**2 - 1), lambda x: np.diag(4 - 12 * x**2)
+    best, _ = fit_to_maximum(model, np.zeros(1), 100)
+    assert abs(best.params[0]) == pytest.approx(1, abs=1e-4)
+    assert best.cov_params()[0, 0] == pytest.approx(1 / 8, rel=1e-3)
 
 
 def test_a_fit_that_stops_short_is_refused(study):

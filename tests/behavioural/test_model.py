@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import comb
 from statsmodels.discrete.discrete_model import Logit
 
 from crossview.behavioural import MixedLogit
@@ -116,3 +117,53 @@ def test_an_extreme_predictor_is_not_mistaken_for_separation(study):
 def test_quadrature_is_refused_for_several_effects(study):
     with pytest.raises(InputError, match="single random effect"):
         MixedLogit("y ~ x + (x | person)", study, quadrature=9)
+
+
+@pytest.mark.parametrize(
+    ("values", "one"),
+    [("fn", "n"), ("ty", "y"), ("mn", "n"), ("fj", "j"), ("ny", "y"), ("FT", "T"), (["None", "Some"], "Some")],
+)
+def test_two_keys_are_two_values(study, values, one):
+    model = MixedLogit(FORMULA, study.assign(y=study["y"].map(dict(enumerate(values)))))
+    assert model.rows.success == one
+    np.testing.assert_array_equal(model.endog, study["y"])
+
+
+def test_a_third_key_is_never_merged_but_no_key_is_no_answer(study):
+    keys = study["y"].map({0: "f", 1: "j"})
+    with pytest.raises(InputError, match="3 values: f, j, n"):
+        MixedLogit(FORMULA, study.assign(y=keys.mask(study.index < 5, "n")))
+    data = study.assign(y=keys.mask(study.index < 5, "None"), group=study["group"].replace("control", "None"))
+    assert MixedLogit(FORMULA, data).fit().nobs == len(study) - 5
+
+
+@pytest.fixture
+def counts(study):
+    cells = study.groupby(["person", "group", "tone"], as_index=False)["y"].agg(hits="sum", n="count")
+    return cells.assign(misses=cells["n"] - cells["hits"])
+
+
+@pytest.mark.parametrize("left", ["cbind(hits, misses)", "cbind(yes = hits, no = n - hits)"])
+@pytest.mark.parametrize("random", ["(1 | person)", "(tone | person)"])
+def test_counts_fit_as_their_trials_do(study, counts, left, random):
+    with_empty_row = pd.concat([counts, counts.head(1).assign(hits=0, misses=0, n=0)])
+    fit = MixedLogit(f"{left} ~ group + tone + {random}", with_empty_row.astype(str)).fit()
+    trials = MixedLogit(f"y ~ group + tone + {random}", study).fit()
+    np.testing.assert_allclose([fit.fe_params, fit.bse_fe], [trials.fe_params, trials.bse_fe], atol=1e-4)
+    assert fit.llf == pytest.approx(trials.llf + np.log(comb(counts["n"], counts["hits"])).sum(), abs=1e-5)
+    assert fit.nobs == len(counts)
+
+
+@pytest.mark.parametrize(
+    ("left", "change", "message"),
+    [
+        ("cbind(hits, hits - n)", {}, "'hits - n' must be a count"),
+        ("cbind(hits / n, misses)", {}, "must be a count"),
+        ("cbind(hits, wobble(n))", {}, "wobble"),
+        ("cbind(hits, misses)", {"hits": 0}, "both successes and failures"),
+        ("cbind(hits, misses)", {"misses": lambda d: d.misses * (d.tone != "low")}, "Separation"),
+    ],
+)
+def test_bad_counts_name_their_cause(counts, left, change, message):
+    with pytest.raises(InputError, match=message):
+        MixedLogit(f"{left} ~ tone + (1 | person)", counts.assign(**change)).fit()
