@@ -4,6 +4,7 @@ from .experiment import write_experiment as write_experiment
 from .model import MixedLogit as MixedLogit
 from .planning import power as power
 from .results import MixedLogitResults as MixedLogitResults
+from .server import serve as serve
 from .settings import Stimuli as Stimuli
 from .simulation import Population as Population
 from .simulation import simulate as simulate

@@ -9,15 +9,16 @@ from pathlib import Path
 import pandas as pd
 
 from crossview.behavioural import participants, task
-from crossview.behavioural.columns import SUCCESSES, code_outcome, describe_incomplete, list_counts, list_some, tidy
-from crossview.behavioural.formula import parse_formula, term_columns
+from crossview.behavioural.columns import code_outcome, describe_incomplete, list_counts, list_some, tidy_outcome
+from crossview.behavioural.formula import MixedFormula, parse_formula, term_columns
 from crossview.behavioural.model import MAX_POINTS, MixedLogit
-from crossview.behavioural.responses import read_responses, select_rows
+from crossview.behavioural.repeats import drop_repeats, person_column
+from crossview.behavioural.responses import SOURCE, read_responses, select_rows
 from crossview.behavioural.results import MixedLogitResults
 from crossview.behavioural.wald import MAX_LISTED_VALUES
 from crossview.behavioural.writing import results_paragraph, write_analysis
 from crossview.errors import InputError
-from crossview.reading.columns import column_key, match_column, to_label
+from crossview.reading.columns import column_key, match_column
 from crossview.reading.tables import to_numbers
 from crossview.storage.files import StrPath
 
@@ -31,10 +32,17 @@ class Analysis:
     simple_effects: pd.DataFrame
     success: str  # the outcome's level that counts as 1
     wald_type: int
-    synthetic: bool
+    synthetic_participants: int  # of those analysed
+    analysed_participants: int
     notes: list[str] = field(default_factory=list)  # on the data; each fit has its own too
     participants: pd.DataFrame | None = None  # with `included`; for the sphere task
     rates: pd.DataFrame | None = None  # on conflicting trials; for the sphere task
+    wording: pd.DataFrame | None = None  # `language, question, one, zero`: the answers that count as 1 and 0, if known
+
+    @property
+    def synthetic(self) -> bool:
+        """Whether any of the responses were simulated."""
+        return self.synthetic_participants > 0
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
@@ -87,11 +95,14 @@ def analyse(
         raise InputError(f"--type must be 2 or 3, not {wald_type}.")
     if quadrature is not None and not 1 <= quadrature <= MAX_POINTS:
         raise InputError(f"--quadrature takes 1 to {MAX_POINTS} points, not {quadrature}.")
-    table, notes = read_responses(responses, task.COLUMNS if formula is None else parse_formula(formula).columns)
+    terms = parse_formula(task.MODELS["paper"].formula if formula is None else formula)
+    table, nameless, notes = read_responses(responses, task.COLUMNS if formula is None else terms.columns)
     if where:
         before, table = len(table), select_rows(table, where)
         conditions = " and ".join(f"{name}={value}" for name, value in where.items())
         notes.append(f"Only the {len(table):,} of {before:,} rows with {conditions} were used.")
+    table, repeats = drop_repeats(table, terms, nameless)
+    notes += repeats
     if formula is None:
         analysis = _analyse_task(table, quadrature, wald_type, success)
     else:
@@ -105,17 +116,15 @@ def analyse(
 def _analyse_task(table: pd.DataFrame, quadrature: int | None, wald_type: int, success: str | None) -> Analysis:
     table, notes = participants.identify(table)
     numbers = {name: to_numbers(table[name]) for name in ("displacement", "size")}
-    table, people, exclusion = participants.exclude_non_native(
-        table.assign(judgment=tidy(table["judgment"]), **numbers)
-    )
+    table, people, exclusions = participants.exclude(table.assign(judgment=tidy_outcome(table["judgment"]), **numbers))
     trials = task.with_signs(table.dropna(subset=list(task.COLUMNS)))
-    notes += [exclusion, *describe_incomplete(table[list(task.COLUMNS)])]
+    notes += [*exclusions, *describe_incomplete(table[list(task.COLUMNS)])]
     _check_task(trials)
     trials["judgment"], success, failure = code_outcome(trials["judgment"], success, any_levels=False)
-    notes.append(f'The judgment "{success}" counts as 1, for "improved"; "{failure}" counts as 0.')
-    if "study" in trials and trials["study"].nunique() > 1:
-        versions = list_counts(trials.groupby("study")["participant"].nunique().to_dict())
-        notes.append(f"Participants from different versions of the experiment were pooled. By study: {versions}.")
+    wording = _wording(trials, success)
+    if (success, failure) != ("1", "0"):
+        notes.append(f'The judgment "{success}" counts as 1, and "{failure}" as 0.')
+    notes += _describe_pooling(trials, "participant")
     counts = trials["participant"].value_counts(sort=False)
     usual = counts.mode().max()
     if len(unusual := counts[counts != usual]):
@@ -145,7 +154,8 @@ def _analyse_task(table: pd.DataFrame, quadrature: int | None, wald_type: int, s
             for of in ("size", "displacement")
         ]
     rates = participants.conflict_rates(trials)
-    return Analysis(fits, trials, _join(effects), success, wald_type, _is_synthetic(table), notes, people, rates)
+    counted = _count_synthetic(trials, trials["participant"])
+    return Analysis(fits, trials, _join(effects), success, wald_type, *counted, notes, people, rates, wording)
 
 
 def _check_task(trials: pd.DataFrame) -> None:
@@ -171,18 +181,51 @@ def _check_task(trials: pd.DataFrame) -> None:
 def _analyse_formula(
     table: pd.DataFrame, formula: str, quadrature: int | None, wald_type: int, success: str | None
 ) -> Analysis:
-    people, notes = None, []
-    # In another experiment, or as a predictor, a native language is no reason to exclude anyone.
-    names = {name: match_column(table.columns, name) for name in (*task.COLUMNS, "native_language")}
-    if all(names.values()) and "nativelanguage" not in map(column_key, parse_formula(formula).columns):
-        identified = participants.identify(table.rename(columns={old: new for new, old in names.items()}))[0]
-        native, people, exclusion = participants.exclude_non_native(identified)
-        table, notes = table.loc[native.index], [exclusion]
+    terms, people, notes = parse_formula(formula), None, []
+    # Only the sphere task has rules on who counts.
+    if is_task := all(match_column(table.columns, name) for name in task.COLUMNS):
+        table, people, notes = _task_participants(table, terms)
     fit = MixedLogit(formula, table, quadrature=quadrature, success=success).fit()
     rows = fit.model.rows
-    effects = [fit.simple_effects(of, within).assign(model="formula") for of, within in _moderated(fit.model)]
-    synthetic = _is_synthetic(table)
-    return Analysis({"formula": fit}, rows.table, _join(effects), rows.success, wald_type, synthetic, notes, people)
+    table = table.loc[rows.table.index]
+    person = person_column(table, terms)
+    if "study" not in map(column_key, terms.columns):
+        notes += _describe_pooling(table, person)
+    wording = _wording(table, rows.success) if is_task and column_key(terms.outcome) == "judgment" else None
+    effects = _join([fit.simple_effects(*pair).assign(model="formula") for pair in _moderated(fit.model)])
+    counted = _count_synthetic(table, table[person])
+    return Analysis(
+        {"formula": fit}, rows.table, effects, rows.success, wald_type, *counted, notes, people, None, wording
+    )
+
+
+def _task_participants(table: pd.DataFrame, terms: MixedFormula) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The sphere task's rows that count under a formula, with the table of participants and notes on them."""
+    names = {match_column(table.columns, name): name for name in task.COLUMNS}
+    ids = next(old for old, new in names.items() if new == "participant")
+    identified, notes = participants.identify(table.rename(columns=names))
+    # A predictor that tells most people's sittings apart, as before and after, shows that they came back by design.
+    repeated = [
+        name
+        for name in terms.predictors
+        if table[name].groupby(identified["participant"]).nunique().max() == 1
+        and (table[name].groupby(table[ids]).nunique() > 1).mean() > 0.5
+    ]
+    unused = list(task.PLATFORM_IDS) if repeated else []
+    if match_column(terms.columns, "native_language"):  # as a predictor, it is no reason to exclude anyone
+        unused.append("native_language")
+    kept, people, exclusions = participants.exclude(
+        identified.loc[:, [column_key(name) not in map(column_key, unused) for name in identified.columns]]
+    )
+    table = table.loc[kept.index].copy()
+    if repeated:
+        notes = [
+            f"Sittings under one id were taken as one person's, since '{repeated[0]}' differs between them. "
+            f"If they are different people's, group by {repeated[0]}:{ids}."
+        ]
+    else:
+        table[ids] = kept["participant"]
+    return table, people, notes + exclusions
 
 
 def _moderated(model: MixedLogit) -> list[tuple[str, str]]:
@@ -194,9 +237,33 @@ def _moderated(model: MixedLogit) -> list[tuple[str, str]]:
     return [(of, within) for of, within in both_ways if within in listed or of not in listed]
 
 
-def _is_synthetic(table: pd.DataFrame) -> bool:
-    column = match_column(table.columns, "synthetic")
-    return column is not None and any(to_label(value).casefold() in SUCCESSES for value in table[column].unique())
+def _describe_pooling(table: pd.DataFrame, person: str) -> list[str]:
+    """Notes on versions of the experiment, and on files, that were taken together."""
+    notes = []
+    versions = table[person].groupby(participants.optional(table, "study")).nunique()
+    if len(versions) > 1:
+        notes.append(
+            f"Participants from different versions of the experiment were pooled. By study: "
+            f"{list_counts(versions.to_dict())}. To analyse one, add --where study={versions.idxmax()}."
+        )
+    unnamed = table[participants.optional(table, task.SITTING).isna()]
+    files = unnamed.groupby(person, observed=True)[SOURCE].nunique()
+    if len(spread := files.index[files > 1]):
+        notes.append(f"Different answers in several files were taken as those of one {person}: {list_some(spread)}.")
+    return notes
+
+
+def _wording(trials: pd.DataFrame, success: str) -> pd.DataFrame:
+    """What each group was asked, where its files say."""
+    wording = pd.concat([participants.optional(trials, name) for name in ("language", *task.WORDING)], axis=1)
+    wording.columns = ["language", "question", *(["zero", "one"] if success == "0" else ["one", "zero"])]
+    # The page puts an apostrophe before text that a spreadsheet would take for a formula.
+    wording = wording.dropna().drop_duplicates().replace(r"^'(?=[=+\-@])", "", regex=True)
+    return wording.drop_duplicates().sort_values("language")
+
+
+def _count_synthetic(table: pd.DataFrame, ids: pd.Series) -> tuple[int, int]:
+    return ids[participants.is_synthetic(table)].nunique(), ids.nunique()
 
 
 def _stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

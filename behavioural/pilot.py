@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from crossview.behavioural.settings import Stimuli
+from crossview.behavioural.settings import Settings
 from crossview.behavioural.simulation import Population, simulate
+from crossview.behavioural.task import WORDING
 from crossview.progress import log
 from crossview.storage import output_folder, write_csv
 from crossview.storage.files import StrPath
@@ -15,7 +16,7 @@ def write_pilot(
     output: StrPath,
     participants: int | None,
     population: Population,
-    stimuli: Stimuli,
+    settings: Settings,
     *,
     sizes: Sequence[int],
     runs: int,
@@ -23,9 +24,11 @@ def write_pilot(
     threads: int | None,
 ) -> pd.DataFrame | None:
     """Write what `simulate` gives and, if there are `sizes`, what `power` gives. Returns the latter."""
-    table = None
+    table, stimuli = None, settings.stimuli
     with output_folder(output, "behaviour simulate") as folder:
         responses = simulate(participants, population, stimuli, seed)
+        for column, key in WORDING.items():
+            responses[column] = responses["language"].map({code: each[key] for code, each in settings.wording.items()})
         write_csv(responses, folder / "responses.csv")
         if sizes:
             # These take most of the command's start-up time.

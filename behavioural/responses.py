@@ -1,53 +1,85 @@
-"""Reading responses: one table, or a folder with a file for each participant."""
+"""Reading responses: one table, or a folder of participants' files and the server's database."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 
+from crossview.behavioural import database
 from crossview.behavioural.columns import list_some
 from crossview.errors import InputError
 from crossview.reading.columns import column_key, match_column, missing_column, to_label
-from crossview.reading.files import suffix_of
-from crossview.reading.records import TABLE_SUFFIXES, label_of
 from crossview.reading.tables import find_column, read_table, to_numbers
 from crossview.storage.files import StrPath
 
-_SPREADSHEETS = {".csv", ".tsv", ".xlsx"}
+SOURCE = "source_file"  # the column that says where each row was read
+NOT_ASKED = "not asked"  # the native language of those whose file has no such column
+
+_SPREADSHEETS = {".csv", ".tsv", ".xlsx", ".xlsm", ".sqlite"}
+_NEVER_RESPONSES = {".html", ".png", ".svg", ".toml", ".log", ".psydat", ".sqlite-journal"}
 _OTHER_SPELLINGS = {"judgment": "judgement"}
 
 
-def read_responses(source: StrPath | pd.DataFrame, columns: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
-    """All the rows, with `columns` under those names, and notes on any file that was left out."""
-    if isinstance(source, pd.DataFrame) or not Path(source).expanduser().is_dir():
-        return _named(read_table(source, expected=columns), columns, label_of(source)), []
+def read_responses(
+    source: StrPath | pd.DataFrame, columns: Collection[str]
+) -> tuple[pd.DataFrame, set[str], list[str]]:
+    """All the rows, with `columns` under those names.
 
+    Also returns the files that have no ids, and so lend their own names as `participant`, and notes on any left out.
+    """
+    if isinstance(source, pd.DataFrame):
+        return _named(read_table(source), columns, "The table").assign(**{SOURCE: "the table"}), set(), []
     folder = Path(source).expanduser()
+    if not folder.is_dir():
+        return _named(_read(folder, columns), columns, str(source)).assign(**{SOURCE: folder.name}), set(), []
+
     paths = [path for path in sorted(folder.rglob("*")) if _may_hold_responses(path, folder)]
     # Beside spreadsheets, a text or JSON file is somebody's notes.
-    suffixes = _SPREADSHEETS if _SPREADSHEETS & set(map(suffix_of, paths)) else TABLE_SUFFIXES
-    tables = {}
-    for path in (path for path in paths if suffix_of(path) in suffixes):
-        table = read_table(path, expected=columns)
-        if any(match_column(table.columns, name) for name in columns):
-            if match_column(table.columns, "participant") is None:
-                table["participant"] = path.relative_to(folder).with_suffix("").as_posix()
-            tables[path] = _named(table, columns, str(path))
+    candidates = [path for path in paths if _SPREADSHEETS & {suffix.lower() for suffix in path.suffixes}] or paths
+    tables, partial, faults, nameless = {}, {}, {}, set()
+    for path in candidates:
+        name = path.relative_to(folder).as_posix()
+        try:
+            table = _read(path, columns)
+        except InputError as error:
+            if path.suffix == ".sqlite":
+                raise
+            faults[name] = str(error).replace(str(path), name)
+            continue
+        if table.empty:
+            faults[name] = f"{name} has no answers yet."
+        if not any(_find(table, column) for column in columns):
+            continue
+        ids = match_column(table.columns, "participant") or "participant"
+        if "participant" in columns and (ids not in table or table[ids].isna().all()):
+            table[ids] = Path(name).with_suffix("").as_posix()
+            nameless.add(name)
+        try:
+            tables[name] = _named(table, columns, name)
+        except InputError as error:
+            partial[name], faults[name] = table, str(error)
     if not tables:
-        raise InputError(f"{folder} has no table with the columns {', '.join(columns)}.")
+        raise InputError(
+            next(
+                (faults[name] for name in (*partial, *faults)),
+                f"{folder} has no table with the columns {', '.join(columns)}.",
+            )
+        )
+    usual = median(map(len, tables.values()))
+    for name, table in partial.items():
+        if _is_misnamed(table, columns, usual):
+            raise InputError(faults[name])
+        faults[name] = f"{name} has no column {list_some(repr(each) for each in columns if not _find(table, each))}."
 
     notes = []
-    if unread := [path.name for path in paths if path not in tables]:
-        notes.append(f"Files left out, as they are not tables of responses: {list_some(unread)}.")
-    if copies := _copies(tables):
-        notes.append(f"Files left out, as they repeat another file: {list_some(path.name for path in copies)}.")
-    spelling: dict[str, str] = {}
-    frames = [
-        table.rename(columns=lambda name: name if name in columns else spelling.setdefault(column_key(name), name))
-        for path, table in tables.items()
-        if path not in copies
-    ]
-    return pd.concat(frames, ignore_index=True), notes
+    if faults:
+        causes = " ".join(list(faults.values())[:8]) + f" There are {len(faults) - 8} more." * (len(faults) > 8)
+        notes.append(f"Files left out, as they hold no answers that can be used. {causes}")
+    names = (path.relative_to(folder).as_posix() for path in paths)
+    if others := [name for name in names if name not in tables and name not in faults]:
+        notes.append(f"Files left out, as they are not tables of responses: {list_some(others)}.")
+    return _join(tables, columns), nameless, notes
 
 
 def select_rows(table: pd.DataFrame, where: Mapping[str, object]) -> pd.DataFrame:
@@ -65,28 +97,45 @@ def select_rows(table: pd.DataFrame, where: Mapping[str, object]) -> pd.DataFram
 
 
 def _may_hold_responses(path: Path, folder: Path) -> bool:
-    """Not hidden, not Excel's lock file, not a page or picture, and not part of an earlier analysis."""
+    """Not hidden, not Excel's lock file, not a page, picture or log, and not part of an earlier analysis."""
     hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     analysed = path.parent != folder and (path.parent / "wald.csv").exists()
-    return path.is_file() and not hidden and not analysed and path.suffix not in {".html", ".png", ".svg", ".toml"}
+    return path.is_file() and not hidden and not analysed and path.suffix.lower() not in _NEVER_RESPONSES
+
+
+def _read(path: Path, columns: Collection[str]) -> pd.DataFrame:
+    return database.read_answers(path) if path.suffix == ".sqlite" else read_table(path, expected=columns)
+
+
+def _find(table: pd.DataFrame, name: str) -> str | None:
+    return match_column(table.columns, name) or match_column(table.columns, _OTHER_SPELLINGS.get(name, name))
 
 
 def _named(table: pd.DataFrame, columns: Collection[str], label: str) -> pd.DataFrame:
     for name in columns:
-        found = match_column(table.columns, name) or match_column(table.columns, _OTHER_SPELLINGS.get(name, name))
-        if found is None:
+        if (found := _find(table, name)) is None:
             raise missing_column(label, name, table.columns)
-        table = table.rename(columns={found: name})
+        if found != name:
+            table = table.rename(columns={found: name})
     return table.reset_index(drop=True)
 
 
-def _copies(tables: dict[Path, pd.DataFrame]) -> list[Path]:
-    """Files that are the whole or the start of another: a second download, or one made part way through."""
-    longest: dict[tuple[str, ...], pd.DataFrame] = {}
-    copies = []
-    for path in sorted(tables, key=lambda path: (-len(tables[path]), len(path.name))):
-        table = tables[path]
-        original = longest.setdefault(tuple(map(to_label, table.iloc[0])), table)
-        if original is not table and original.head(len(table)).map(to_label).equals(table.map(to_label)):
-            copies.append(path)
-    return copies
+def _is_misnamed(table: pd.DataFrame, columns: Collection[str], usual_rows: float) -> bool:
+    """Whether a file that lacks a column is a whole sitting, and not an aborted one or a list of participants."""
+    found = [name for column in columns if (name := _find(table, column))]
+    one_row_each = any(table[name].is_unique and not table[name].hasnans for name in found)
+    return len(table) >= usual_rows and len(found) == len(columns) - 1 and not one_row_each
+
+
+def _join(tables: dict[str, pd.DataFrame], columns: Collection[str]) -> pd.DataFrame:
+    spelling = {column_key(name): name for name in columns}
+    frames = [
+        table.rename(columns=lambda name: name if name in columns else spelling.setdefault(column_key(name), name))
+        for table in tables.values()
+    ]
+    joined = pd.concat(frames, ignore_index=True)
+    joined[SOURCE] = [name for name, table in tables.items() for _ in range(len(table))]
+    if native := match_column(joined.columns, "native_language"):
+        unasked = [name for name, frame in zip(tables, frames, strict=True) if native not in frame]
+        joined[native] = joined[native].astype(object).mask(joined[SOURCE].isin(unasked), NOT_ASKED)
+    return joined

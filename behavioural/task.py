@@ -8,6 +8,10 @@ import pandas as pd
 COLUMNS = ("participant", "language", "displacement", "size", "judgment")
 # The two kinds of conflicting trial, by the sign of the change in size.
 CONFLICTS = {-1: "moves right, shrinks", 1: "moves left, grows"}
+SITTING = "sitting_id"  # drawn at random when someone begins
+PLATFORM_IDS = ("PROLIFIC_PID", "workerId")
+# The columns that keep what a participant was asked, and their keys in the settings' wording.
+WORDING = {"question": "question", "positive_answer": "positive", "negative_answer": "negative"}
 INTERACTION = "language:size_sign"
 
 

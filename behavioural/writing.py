@@ -1,11 +1,14 @@
 """An analysis in words, files and a page."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from crossview.behavioural import task
+from crossview.behavioural.columns import SUCCESSES
+from crossview.behavioural.participants import NOT_NATIVE, TOOK_PART_BEFORE, optional
 from crossview.pages import format_number, format_p, listing, p_clause, render_page
 from crossview.reading.languages import language_name
 from crossview.storage import output_folder, write_csv
@@ -14,27 +17,63 @@ from crossview.storage.files import StrPath
 if TYPE_CHECKING:
     from crossview.behavioural.analysis import Analysis
 
-SYNTHETIC = "These responses are synthetic: they were simulated, and no person gave them."
-
 
 def results_paragraph(analysis: "Analysis") -> str:
     sentences = _formula_sentences(analysis) if analysis.rates is None else _task_sentences(analysis, analysis.rates)
-    return " ".join([SYNTHETIC] * analysis.synthetic + sentences)
+    if analysis.synthetic_participants == analysis.analysed_participants:
+        sentences.insert(0, "These responses are synthetic: they were simulated, and no person gave them.")
+    elif analysis.synthetic:
+        counts = (
+            f"{analysis.analysed_participants:,} participants, {analysis.synthetic_participants:,} of them synthetic"
+        )
+        sentences.insert(0, f"These results mix people's responses with simulated ones: there are {counts}.")
+    return " ".join(sentences)
+
+
+def _synthetic_label(analysis: "Analysis") -> str:
+    partly = analysis.synthetic_participants < analysis.analysed_participants
+    return ("partly " * partly + "synthetic data") * analysis.synthetic
+
+
+def _counted_answer(analysis: "Analysis") -> str:
+    """The answer that counts as 1, in the participants' words if the files have them."""
+    if analysis.wording is not None and len(analysis.wording):
+        return " or ".join(f'"{answer}"' for answer in analysis.wording["one"].unique())
+    if analysis.success[0].isalpha() and analysis.success.casefold() not in SUCCESSES:
+        return f'"{analysis.success}"'
+    positive = analysis.success != "0"
+    if optional(analysis.trials, "study").notna().any():  # from a page whose wording may have been edited
+        return "the positive answer" if positive else "the negative answer"
+    return '"improved"' if positive else '"worsened"'
+
+
+def _question_sentences(analysis: "Analysis") -> list[str]:
+    if analysis.wording is None or analysis.wording.empty:
+        return []
+    asked = analysis.wording.drop_duplicates(["language", "question"]).itertuples()
+    questions = listing(f'"{row.question}" in {language_name(row.language)}' for row in asked)
+    return [f"The question was {questions}."]
 
 
 def _task_sentences(analysis: "Analysis", rates: pd.DataFrame) -> list[str]:
     people = analysis.trials.groupby("language")["participant"].nunique()
     groups = listing([f"{count:,} {language_name(language)} speakers" for language, count in people.items()])
-    excluded = 0 if analysis.participants is None else int((~analysis.participants["included"]).sum())
-    exclusion = f", after excluding {excluded:,} who did not give the required native language" if excluded else ""
-    sentences = [f"We analysed the judgments of {groups}{exclusion}."]
+    reasons = Counter(() if analysis.participants is None else analysis.participants["reason"])
+    phrases = {
+        NOT_NATIVE: "who did not give the required native language",
+        TOOK_PART_BEFORE: f"repeated sitting{'s' * (reasons[TOOK_PART_BEFORE] > 1)}",
+    }
+    excluded = listing(f"{reasons[reason]:,} {phrase}" for reason, phrase in phrases.items() if reasons[reason])
+    sentences = [f"We analysed the judgments of {groups}{f', after excluding {excluded}' if excluded else ''}."]
+    sentences += _question_sentences(analysis)
+    answer = _counted_answer(analysis)
     openings = ("When the sphere moved right and shrank", "When it moved left and grew")
     for opening, condition in zip(openings, task.CONFLICTS.values(), strict=True):
         shares = [
             f"{row.rate:.0%} for {language_name(row.language)} speakers [{row.lower:.0%}, {row.upper:.0%}]"
             for row in rates[rates["condition"] == condition].itertuples()
         ]
-        sentences.append(f'{opening}, the share of "improved" was {listing(shares)}.')
+        sentences.append(f"{opening}, the share of {answer} was {listing(shares)}.")
 
     tests = analysis.wald.set_index(["model", "term"]).sort_index()
     test = tests.loc[("default", task.INTERACTION)]
@@ -48,7 +87,7 @@ def _task_sentences(analysis: "Analysis", rates: pd.DataFrame) -> list[str]:
         "We fitted a logit mixed model to these conflicting trials, with correlated random intercepts and size slopes "
         f"for participants. The effect of size, as against direction, {verdict} between the languages "
         f"(Type {'I' * analysis.wald_type} Wald {_chi_square(test)}).",
-        f'The odds ratio of "improved" for a growing sphere against a shrinking one was {listing(effects)}.',
+        f"The odds ratio of {answer} for a growing sphere against a shrinking one was {listing(effects)}.",
     ]
     if "paper" in analysis.fits and not analysis.trials["conflict"].all():
         paper = _chi_square(tests.loc[("paper", "language:size")])
@@ -64,9 +103,13 @@ def _formula_sentences(analysis: "Analysis") -> list[str]:
     model = fit.model
     groups = listing([f"{len(part.groups.categories):,} levels of {part.name}" for part in model.random])
     sentences = [
-        f"We fitted the logit mixed model {model.formula_text} to {fit.nobs:,} responses from {groups}, by maximum "
-        f'likelihood ({fit.method}). The outcome "{model.rows.success}" counts as 1, and "{model.rows.failure}" as 0.'
+        f"We fitted the logit mixed model {model.formula_text} to {model.rows.trials.sum():,.0f} responses from {groups}, "
+        f"by maximum likelihood ({fit.method})."
     ]
+    if asked := _question_sentences(analysis):
+        sentences += [*asked, f"The answer {_counted_answer(analysis)} counts as 1."]
+    elif not model.terms.counts:
+        sentences.append(f'The outcome "{model.rows.success}" counts as 1, and "{model.rows.failure}" as 0.')
     tests = analysis.wald.query("df > 0 and term != 'Intercept'")
     for opening, rows in [
         ("were significant", tests[tests["p"] < 0.05]),
@@ -86,20 +129,21 @@ def write_analysis(analysis: "Analysis", output: StrPath) -> Path:
     from crossview.behavioural import figures
 
     names = ("coefficients", "wald", "simple_effects", "variances", "rates", "participants", "trials")
+    label = _synthetic_label(analysis)
     with output_folder(output, "behaviour analyse") as folder:
         for name in names:
             if (table := getattr(analysis, name)) is not None and len(table):
                 write_csv(table, folder / f"{name}.csv")
         if analysis.rates is None:
-            svg = figures.save(figures.odds_figure(analysis.coefficients, analysis.synthetic), folder / "odds_ratios")
+            svg = figures.save(figures.odds_figure(analysis.coefficients, label), folder / "odds_ratios")
         else:
-            svg = figures.save(figures.rates_figure(analysis.rates, analysis.synthetic), folder / "rates")
+            svg = figures.save(figures.rates_figure(analysis.rates, _counted_answer(analysis), label), folder / "rates")
         summaries = [f"Model: {name}\n{fit.summary()}" for name, fit in analysis.fits.items()]
         text = "\n\n".join([analysis.paragraph, *analysis.notes, *summaries])
         (folder / "summary.txt").write_text(text + "\n", encoding="utf-8")
         formats = {"χ²": "{:.2f}", "p": format_p}
         context = {"analysis": analysis, "svg": svg, "models": task.MODELS, "shown": _for_page, "formats": formats}
-        page = render_page("crossview.behavioural", "results.html", **context)
+        page = render_page("crossview.behavioural", "results.html", synthetic=label, **context)
         (folder / "report.html").write_text(page, encoding="utf-8")
     return Path(output) / "report.html"
 
@@ -107,5 +151,6 @@ def write_analysis(analysis: "Analysis", output: StrPath) -> Path:
 def _for_page(table: pd.DataFrame, model: str) -> pd.DataFrame:
     """One model's rows, under headings for readers."""
     table = table[table["model"] == model].drop(columns="model")
+    table = table[sorted(table.columns, key=lambda name: name in ("odds_ratio", "lower", "upper"))]
     headings = {"chisq": "χ²", "se": "SE", "odds_ratio": "odds ratio", "lower": "95% from", "upper": "to"}
     return table.rename(columns=headings)

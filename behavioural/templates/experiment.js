@@ -7,11 +7,23 @@ const wording = study.wording[language];
 const element = (id) => document.getElementById(id);
 const form = document.forms[0];
 
-// Sessions of earlier versions of the settings stay listed under ?saved, but are never resumed.
+// Prolific's and MTurk's ids. A placeholder that the platform did not fill in, as in a preview, is no id.
+const platformIds = {};
+for (const name of ["PROLIFIC_PID", "STUDY_ID", "SESSION_ID", "workerId", "assignmentId", "hitId"]) {
+  const value = [...address].findLast(([key, text]) => key.toLowerCase() === name.toLowerCase() && /^[\w-]{1,200}$/.test(text));
+  if (value) platformIds[name] = value[1];
+}
+const typedId = [...(address.get("participant") ?? "").trim()].slice(0, 200).join("");
+const givenId = (/[{}]/.test(typedId) ? "" : typedId) || platformIds.PROLIFIC_PID || platformIds.workerId || "";
+
+// A session whose stimuli, question or answers have since been edited stays listed under ?saved, but is not resumed.
 const SESSIONS = "crossview:session:";
-const POINTERS = `crossview:current:${study.id}:`;
-const pointer = `${POINTERS}${language}:${address.get("participant") ?? ""}`;
-let session, shownAt;
+const POINTERS = `crossview:current:${location.pathname.replace(/index\.html$/, "")}:`;
+const pointer = `${POINTERS}${study.upload ? "online" : "offline"}:${study.designs[language]}:${language}:${givenId}`;
+// At the end, an upload has this many tries or this long before the answers are downloaded instead.
+const LAST_TRIES = 3;
+const PATIENCE_MS = 25_000;
+let session, shownAt, shownScale, patience;
 
 function randomBelow(limit) {
   return Math.floor((crypto.getRandomValues(new Uint32Array(1))[0] / 2 ** 32) * limit);
@@ -26,19 +38,33 @@ function shuffled(items) {
   return result;
 }
 
+function randomText(length) {
+  return Array.from({ length }, () => randomBelow(36).toString(36)).join("");
+}
+
 function newSession() {
-  const id = `P${Array.from({ length: 10 }, () => randomBelow(36).toString(36)).join("")}`;
+  const id = `s${randomText(15)}`;
   return {
     key: SESSIONS + id,
-    participant: address.get("participant") || id,
+    participant: givenId || `P${randomText(10)}`,
     language,
     study: study.id,
+    about: {
+      sitting_id: id,
+      question: wording.question,
+      positive_answer: wording.positive,
+      negative_answer: wording.negative,
+      ...platformIds,
+    },
+    secret: randomText(32), // proves to the server that later answers come from the same browser
     instructed: false,
     questionnaire: null,
     firstAnswer: randomBelow(2) ? "positive" : "negative",
     order: shuffled(Array(stimuli.repeats).fill(study.conditions).flat()),
     viewings: 0,
     rows: [],
+    sent: 0, // how many of the rows have been acknowledged
+    downloaded: false,
   };
 }
 
@@ -68,17 +94,36 @@ function csvCell(value) {
   return `"${value.replace(/^(?=\s*[=+\-@]|[\t\r\n])/, "'").replaceAll('"', '""')}"`;
 }
 
-function download({ participant, language, rows, questionnaire, firstAnswer, study }) {
-  const records = rows.map((row) => ({ participant, language, ...row, ...questionnaire, top_answer: firstAnswer, study }));
-  const lines = [Object.keys(records[0]), ...records.map((record) => Object.values(record).map(csvCell))];
+function details({ participant, language, questionnaire, firstAnswer, study, about }) {
+  return { participant, language, ...questionnaire, top_answer: firstAnswer, study, ...about };
+}
+
+function csv(kept) {
+  const { participant, language, ...rest } = details(kept);
+  const records = kept.rows.map((row) => ({ participant, language, ...row, ...rest }));
+  return [Object.keys(records[0]), ...records.map((record) => Object.values(record).map(csvCell)), []].join("\r\n");
+}
+
+// Online, two sittings under one id must not share a name.
+function fileName({ language, participant, about }) {
+  const parts = ["responses", language, participant.slice(0, 60), study.upload && about?.sitting_id];
+  return `${parts.filter(Boolean).join("-").replace(/[^\w-]/g, "_")}.csv`;
+}
+
+function download(kept) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" }));
-  link.download = `responses-${language}-${participant.replace(/[^\w-]/g, "_")}.csv`;
+  link.href = URL.createObjectURL(new Blob(["\ufeff", csv(kept)], { type: "text/csv" }));
+  link.download = fileName(kept);
   link.click();
 }
 
 function fill(text) {
-  return text.replaceAll("{trials}", session.order.length).replaceAll("{trial}", session.rows.length + 1);
+  const values = { trials: session.order.length, trial: session.rows.length + 1, question: wording.question };
+  return text.replace(/\{(trials|trial|question)\}/g, (_, name) => values[name]);
+}
+
+function isComplete() {
+  return session.rows.length === session.order.length;
 }
 
 function show(id) {
@@ -89,17 +134,50 @@ function frameScale() {
   return Math.min(1, innerWidth / stimuli.frame_width, innerHeight / stimuli.frame_height);
 }
 
+// On an upright phone, the sphere would change by a pixel or two.
+function mustTurn() {
+  return innerHeight > innerWidth && frameScale() < 0.5 && !session.cannotTurn;
+}
+
 function draw() {
+  if (isComplete()) return finish();
+  if (wording.consent && !session.instructed && !session.about.consented_at) return show("consent");
   if (!session.instructed) return show("instructions");
   if (!session.questionnaire) return show("questionnaire");
-  if (session.rows.length === session.order.length) return show("finished");
-  show("trial");
   for (const animation of element("sphere").getAnimations()) animation.cancel();
+  if (mustTurn()) return show("turn");
+  show("trial");
   element("progress").textContent = fill(wording.progress);
   element("answers").firstElementChild.after(element(session.firstAnswer));
   element("answers").hidden = true;
   element("start").hidden = false;
   element("start").focus();
+}
+
+// The completion code appears only once the answers are safe: acknowledged, or else downloaded.
+function finish(outOfPatience = false) {
+  const failed = upload.waiting() && (outOfPatience || upload.failures >= LAST_TRIES);
+  if (!session.downloaded && (failed || !study.upload)) {
+    session.downloaded = true;
+    save();
+    download(session);
+  }
+  const online = upload.waiting() ? (session.downloaded ? "not_sent" : "sending") : "sent";
+  const outcome = study.upload ? online : "finished";
+  if (outcome === "sending") patience ??= setTimeout(() => isComplete() && finish(true), PATIENCE_MS);
+  element("outcome").textContent = fill(wording[outcome]);
+  element("completion").hidden = outcome === "sending";
+  element("download").hidden = outcome === "sending" || outcome === "sent";
+  // An id in the address, like a completion code, belongs to one person.
+  element("next-participant").hidden = outcome === "sending" || Boolean(givenId || study.completion.code || study.completion.url);
+  show("finished");
+}
+
+function send() {
+  upload.run(() => {
+    save();
+    if (isComplete()) finish();
+  });
 }
 
 function advance(change) {
@@ -111,6 +189,7 @@ function advance(change) {
 function animate() {
   const [displacement, size] = session.order[session.rows.length];
   session.viewings++;
+  shownScale = frameScale();
   save();
   element("start").hidden = true;
   const end = `translateX(${(stimuli.frame_width * displacement) / 100}px) scale(${1 + size / 100})`;
@@ -134,11 +213,14 @@ function answer(event) {
     conflict: Number(displacement * size < 0),
     response_ms: Math.round(performance.now() - shownAt),
     viewings: session.viewings,
-    display_scale: Number(frameScale().toFixed(2)),
+    display_scale: Number(shownScale.toFixed(2)),
+    diameter_px: Number((stimuli.diameter * shownScale).toFixed(1)),
+    size_change_px: Number(((stimuli.diameter * shownScale * size) / 100).toFixed(1)),
     answered_at: new Date().toISOString(),
   });
+  if (isComplete()) upload.failures = 0;
   advance({ viewings: 0 });
-  if (session.rows.length === session.order.length) download(session);
+  send();
 }
 
 function runTask() {
@@ -152,6 +234,9 @@ function runTask() {
   for (const [name, value] of Object.entries(session.draft ?? {})) form.elements[name].value = value;
 
   const answers = () => Object.fromEntries(new FormData(form));
+  element("agree").onclick = () => advance({ about: { ...session.about, consented_at: new Date().toISOString() } });
+  element("disagree").onclick = () => show("declined");
+  element("cannot-turn").onclick = () => advance({ cannotTurn: true });
   element("begin").onclick = () => advance({ instructed: true });
   form.oninput = () => advance({ draft: answers() });
   form.onsubmit = (event) => {
@@ -161,8 +246,6 @@ function runTask() {
   element("start").onclick = animate;
   element("positive").onclick = element("negative").onclick = answer;
   element("download").onclick = () => download(session);
-  // An id in the address belongs to one person.
-  element("next-participant").hidden = address.has("participant");
   element("next-participant").onclick = () => {
     form.reset();
     withStorage((storage) => storage.removeItem(pointer));
@@ -174,9 +257,16 @@ function runTask() {
     load();
     draw();
   };
-  onresize = () => (element("frame").style.scale = frameScale());
+  onresize = () => {
+    element("frame").style.scale = frameScale();
+    // Turning the phone upright during a trial starts that trial again.
+    if (!element(mustTurn() ? "trial" : "turn").hidden) draw();
+  };
+  addEventListener("online", send);
+  addEventListener("beforeunload", (event) => isComplete() && upload.waiting() && !session.downloaded && event.preventDefault());
   onresize();
   draw();
+  send();
 }
 
 function chooseLanguage() {

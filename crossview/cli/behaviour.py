@@ -1,4 +1,4 @@
-"""`crossview behaviour`: write the experiment, simulate it and analyse it."""
+"""`crossview behaviour`: write the experiment, host it, simulate it and analyse it."""
 
 from pathlib import Path
 from typing import Annotated, cast
@@ -8,7 +8,7 @@ import typer
 from crossview.cli.options import OutputFolder, Seed, Threads, whole_numbers
 
 behaviour = typer.Typer(
-    help="Test a contrast on people. Write a browser experiment, plan its size and analyse its responses.",
+    help="Test a contrast on people. Write a browser experiment, host it, plan its size and analyse its responses.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -22,8 +22,21 @@ def experiment(output: OutputFolder, settings: SettingsFile = None) -> None:
     from crossview.behavioural import write_experiment
     from crossview.progress import log
 
-    log.info(f"Open {write_experiment(output, settings)}. Each participant's answers are downloaded as a CSV file.")
+    log.info(f"Open {write_experiment(output, settings)} to try the task.")
     log.info(f"To change the wording or sizes, edit {output / 'settings.toml'} and run this again.")
+    log.info(f"To collect answers online, name a DataPipe experiment there, or run: crossview behaviour serve {output}")
+
+
+@behaviour.command()
+def serve(
+    folder: Annotated[Path, typer.Argument(help="A folder with a settings.toml, as `experiment` writes it.")],
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")] = 8000,
+) -> None:
+    """Host the sphere task, and store each answer in the folder as it is given."""
+    from crossview import behavioural
+
+    behavioural.serve(folder, host, port)
 
 
 @behaviour.command()
@@ -34,7 +47,7 @@ def simulate(
         list[str] | None,
         typer.Option(
             metavar="LANGUAGE=A,B",
-            help='Shares of "improved" when the sphere moves right and shrinks (A), and left and grows (B). '
+            help="Shares of positive answers when the sphere moves right and shrinks (A), and left and grows (B). "
             "Repeat for each language. [default: the paper's en=0.66,0.34 and es=0.43,0.55]",
         ),
     ] = None,
@@ -60,9 +73,9 @@ def simulate(
     except ValueError:
         raise typer.BadParameter("write two shares, as in en=0.66,0.34.", param_hint="--rates") from None
     population = Population(shares or PAPER_RATES, congruent_rate, intercept_sd, slope_sd)
-    stimuli, sizes = read_settings(settings).stimuli, cast(tuple[int, ...], power or ())
+    chosen, sizes = read_settings(settings), cast(tuple[int, ...], power or ())
     table = write_pilot(
-        output, participants, population, stimuli, sizes=sizes, runs=runs, seed=seed or 0, threads=threads
+        output, participants, population, chosen, sizes=sizes, runs=runs, seed=seed or 0, threads=threads
     )
     if table is not None:
         typer.echo(table.to_string(index=False, float_format="{:.2f}".format))
@@ -70,7 +83,10 @@ def simulate(
 
 @behaviour.command()
 def analyse(
-    file: Annotated[Path, typer.Argument(help="A CSV or xlsx file, one row a trial, or a folder of such files.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="A CSV or xlsx file, one row a trial; a folder of them; or the folder that was served."),
+    ],
     output: OutputFolder,
     formula: Annotated[
         str | None, typer.Option(help='For another experiment, as in lme4: "y ~ a * b + (1 + b | participant)".')

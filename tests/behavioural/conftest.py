@@ -1,9 +1,14 @@
+import re
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
 from crossview.behavioural import simulate
+from crossview.behavioural.database import read_answers
 
 
 @pytest.fixture
@@ -31,3 +36,34 @@ def sphere():
     """Synthetic responses of 8 + 8 native speakers."""
     trials = simulate(8, seed=3)[["participant", "language", "trial", "displacement", "size", "judgment"]]
     return trials.assign(native_language=trials["language"])
+
+
+class Served:
+    """`crossview behaviour serve` in a process of its own, on loopback. It comes back on the same port."""
+
+    def __init__(self, folder):
+        self.folder, self.port, self.process = folder, 0, None
+
+    def start(self):
+        command = [sys.executable, "-c", "from crossview.cli import main; main()", "behaviour", "serve", self.folder]
+        self.process = subprocess.Popen([*command, "--port", str(self.port)], stderr=subprocess.PIPE, text=True)
+        said = next((line for line in self.process.stderr if "The task is at" in line), "")
+        self.port = int(re.search(r"http://127\.0\.0\.1:(\d+)/", said)[1])
+        self.url = f"http://127.0.0.1:{self.port}/"
+        return self
+
+    def kill(self):
+        if self.process and self.process.poll() is None:
+            self.process.kill()
+            assert "Traceback" not in self.process.communicate()[1]
+
+    def answers(self):
+        return read_answers(self.folder / "responses.sqlite")
+
+
+@pytest.fixture
+def served(tmp_path):
+    """A server that has yet to be started, for the folder `site`."""
+    server = Served(tmp_path / "site")
+    yield server
+    server.kill()

@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 from typer.testing import CliRunner
 
 from crossview.behavioural import analyse, simulate
+from crossview.behavioural.languages import names_language
 from crossview.behavioural.participants import conflict_rates
-from crossview.behavioural.responses import read_responses
-from crossview.behavioural.task import COLUMNS
 from crossview.cli import app
 from crossview.errors import InputError
 from crossview.storage import read_csv
@@ -77,19 +77,6 @@ def test_a_european_spreadsheet_gives_the_clean_result(sphere, tmp_path):
     assert "different people" in analysis.notes[0]
 
 
-def test_a_folder_counts_each_participant_once(sphere, tmp_path):
-    for number, (name, rows) in enumerate(sphere.groupby("participant")):
-        rows = rows.drop(columns="participant") if number > 4 else rows
-        (rows.rename(columns=str.title) if number % 2 else rows).to_csv(tmp_path / f"{name}.csv", index=False)
-    sphere.head(48).to_csv(tmp_path / "synthetic-001 (1).csv", index=False)
-    sphere.head(20).to_csv(tmp_path / "unfinished.csv", index=False)
-    (tmp_path / "notes.txt").write_text("Room 4", encoding="utf-8")
-    (tmp_path / "~$open.xlsx").write_bytes(b"lock")
-    table, notes = read_responses(tmp_path, COLUMNS)
-    pd.testing.assert_frame_equal(table[sphere.columns].astype(str), sphere.astype(str))
-    assert "notes.txt" in notes[0] and "synthetic-001 (1).csv, unfinished.csv" in notes[1]
-
-
 def test_a_file_without_a_column_is_named(sphere, tmp_path):
     sphere.drop(columns="size").to_csv(tmp_path / "broken.csv")
     with pytest.raises(InputError, match=r"broken\.csv has no column 'size'"):
@@ -133,3 +120,78 @@ def test_intervals_of_rates_cover_the_truth_though_participants_differ():
     rates = pd.concat(conflict_rates(simulate(20, seed=seed)) for seed in range(100))
     truth = np.tile([0.66, 0.34, 0.43, 0.55], 100)
     assert 0.92 <= ((rates["lower"] < truth) & (truth < rates["upper"])).mean() <= 0.98
+
+
+@pytest.mark.parametrize(
+    ("group", "answers", "native"),
+    [
+        ("en", ["American English", "English (US)", "english - uk", "Inglés americano", "en_GB", "English."], True),
+        ("en", ["English-Spanish bilingual", "Hindi & Indian English", "English (US, Texas)", "ENG"], True),
+        ("es", ["Español mexicano", "espanol (Mexico)", "Mexican Spanish", "castellano rioplatense", "es-419"], True),
+        ("ja", ["日本語", "japonés"], True),
+        ("pl", ["język polski"], True),
+        ("no", ["no", "norsk"], True),
+        ("pt-BR", ["Brazilian Portuguese", "português"], True),
+        ("en", ["", "other", "not English", "Spanish (English as a second language)", "Hablo en catalán"], False),
+        ("en", ["English Sign Language", "English (non-native)", "Englishman"], False),
+        ("es", ["Mi lengua es el catalán", "Portuguese", "lengua de signos española", "no español"], False),
+    ],
+)
+def test_a_native_language_is_known_in_any_words(group, answers, native):
+    assert [answer for answer in answers if names_language(answer, group, ["en", "es"]) != native] == []
+
+
+def test_results_use_the_words_that_participants_saw(sphere, tmp_path):
+    english = sphere["language"] == "en"
+    asked = sphere.assign(
+        study="v1",
+        question=np.where(english, "Did unemployment rise or fall?", "¿Subió el paro?"),
+        positive_answer=np.where(english, "It rose", "Subió"),
+        negative_answer=np.where(english, "It fell", "Bajó"),
+    )
+    analysis = analyse(asked, tmp_path)
+    assert '"Did unemployment rise or fall?" in English' in analysis.paragraph
+    for name in ("report.html", "rates.svg", "summary.txt"):
+        text = (tmp_path / name).read_text(encoding="utf-8")
+        assert "It rose" in text and "improved" not in text.lower()
+    assert 'share of "It fell" or "Bajó"' in analyse(asked, success="0").paragraph
+    assert '"It rose" or "Subió" counts' in analyse(asked, formula="judgment ~ size + (1 | participant)").paragraph
+    assert "share of the positive answer" in analyse(sphere.assign(study="v1")).paragraph
+
+
+def test_saved_files_beside_simulated_ones_are_counted_and_told_apart(sphere, tmp_path):
+    run("simulate", "-o", tmp_path / "data")
+    for name in ("001", "009"):
+        rows = sphere[sphere["participant"] == f"synthetic-{name}"]
+        rows.assign(participant=name).to_csv(tmp_path / f"data/{name}.csv", index=False)
+    printed = run("analyse", tmp_path / "data", "-o", tmp_path / "out")
+    assert "110 participants, 108 of them synthetic" in printed and "no person" not in printed
+    assert "partly synthetic" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    merged = pd.concat(map(pd.read_csv, (tmp_path / "data").glob("*.csv")))
+    assert "110 participants, 108 of them" in analyse(merged, formula="judgment ~ size + (1 | participant)").paragraph
+
+
+def test_two_simulations_with_the_same_ids_stay_apart():
+    both = pd.concat([simulate(3, seed=seed) for seed in (1, 2)])
+    assert analyse(both, formula="judgment ~ size + (1 | participant)").analysed_participants == 12
+
+
+@pytest.mark.parametrize("share", [0, 0.75, 1])
+@pytest.mark.parametrize("people", [1, 2, 10])
+def test_people_who_happen_to_be_alike_give_no_false_certainty(share, people):
+    answers = np.tile(np.arange(12) < 12 * share, people)
+    trials = pd.DataFrame({"participant": np.repeat(range(people), 12), "judgment": answers})
+    rates = conflict_rates(trials.assign(language="en", size_sign=1, conflict=1)).iloc[0]
+    independent = binomtest(answers.sum(), len(answers)).proportion_ci(method="wilson")
+    assert 0 <= rates["lower"] <= independent.low + 1e-12 and independent.high - 1e-12 <= rates["upper"] <= 1
+
+
+@pytest.mark.parametrize("formula", [None, "judgment ~ language * factor(size) + (1 | participant)"])
+def test_a_phone_shows_all_of_the_page(browser, tmp_path, formula):
+    page = browser.new_page(viewport={"width": 360, "height": 740})
+    page.goto(analyse(simulate(8), formula=formula).save(tmp_path).as_uri())
+    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
+    boxes = page.eval_on_selector_all("td, svg text, code", "all => all.map(each => each.getBoundingClientRect())")
+    assert len(boxes) > 100 and max(box["right"] for box in boxes) <= 360 and min(box["left"] for box in boxes) >= 0
+    assert min(box["height"] for box in boxes) >= 9
+    assert page.eval_on_selector_all("html, .scroll, .drawing", "all => all.every(e => e.scrollWidth <= e.clientWidth)")
