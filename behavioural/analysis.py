@@ -181,7 +181,8 @@ def _check_task(trials: pd.DataFrame) -> None:
 def _analyse_formula(
     table: pd.DataFrame, formula: str, quadrature: int | None, wald_type: int, success: str | None
 ) -> Analysis:
-    terms, people, notes = parse_formula(formula), None, []
+    terms, people = parse_formula(formula), None
+    notes: list[str] = []
     # Only the sphere task has rules on who counts.
     if is_task := all(match_column(table.columns, name) for name in task.COLUMNS):
         table, people, notes = _task_participants(table, terms)

@@ -120,6 +120,12 @@ def tidy(column: pd.Series) -> pd.Series:
     return result
 
 
+def to_labels(column: pd.Series) -> pd.Series:
+    """Ids or names as text, with None where they are missing."""
+    codes, values = pd.factorize(tidy(column))
+    return pd.Series(np.array([*map(to_label, values), None], object)[codes], column.index, object, column.name)
+
+
 def tidy_outcome(column: pd.Series) -> pd.Series:
     """As `tidy`, and "None" is missing too, unless it is one of just two values."""
     column = tidy(column)
@@ -172,7 +178,7 @@ def list_counts(counts: dict[str, int]) -> str:
 
 
 def _outcome_key(label: str, present: set[str]) -> str:
-    """One key for all the spellings of success, and one for failure. `present` holds all the outcome's values, in lower case."""
+    """One key for every spelling of success, and one for failure. `present` is all the values, in lower case."""
     whole, _, decimals = label.replace(",", ".").partition(".")
     key = whole if whole.isdigit() and not decimals.strip("0") else label.casefold()
     # A letter is a key on the keyboard, unless it stands beside its word or its opposite.

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from formulaic.errors import FormulaicError
 from formulaic.transforms import TRANSFORMS
+from formulaic.utils.stateful_transforms import stateful_eval
 
 from crossview.errors import InputError
 from crossview.reading.columns import to_label
@@ -92,7 +93,8 @@ def parse_formula(text: str) -> MixedFormula:
     counts = _split(match[1], ",") if (match := re.fullmatch(r"cbind\s*\((.*)\)", sides[0], re.DOTALL)) else []
     if not (len(counts) == 2 and all(counts) and outcome) and [sides[0].strip("`")] != outcome:
         raise InputError(
-            f"The left of the formula must be one column with two values, or cbind(successes, failures), not '{sides[0]}'."
+            f"The left of the formula must be one column with two values, or cbind(successes, failures), "
+            f"not '{sides[0]}'."
         )
     counts = [re.sub(r"^(?:\w+|`[^`]*`)\s*=(?!=)", "", count).strip() for count in counts]  # R lets them have names
     if re.search(r"\boffset\(", text):
@@ -134,9 +136,10 @@ def parse_formula(text: str) -> MixedFormula:
 def evaluate(expression: str, table: pd.DataFrame) -> np.ndarray:
     """The value in each row of arithmetic on columns, such as `n - hits`."""
     try:
-        values = formulaic.model_matrix(f"0 + I({expression})", table, context=FUNCTIONS, na_action="ignore")
-        return np.asarray(values, dtype=float).reshape(len(table))
-    except (FormulaicError, SyntaxError, ValueError, TypeError) as error:
+        with np.errstate(all="ignore"):
+            values = stateful_eval(expression, TRANSFORMS | FUNCTIONS | dict(table.items()), {}, {}, None)
+        return np.broadcast_to(np.asarray(values, dtype=float), len(table))
+    except (SyntaxError, NameError, ValueError, TypeError, ArithmeticError) as error:
         raise InputError(f"Cannot evaluate '{expression}': {str(error).splitlines()[0]}") from None
 
 

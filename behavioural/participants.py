@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from crossview.behavioural.columns import SUCCESSES, list_counts, list_some, tidy
+from crossview.behavioural.columns import SUCCESSES, list_counts, list_some, tidy, to_labels
 from crossview.behavioural.languages import group_code, names_language
 from crossview.behavioural.responses import NOT_ASKED, SOURCE
 from crossview.behavioural.task import CONFLICTS, PLATFORM_IDS, SITTING
@@ -18,18 +18,18 @@ NOT_NATIVE, TOOK_PART_BEFORE = "not a native speaker", "another sitting of the s
 
 def identify(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Give each language one spelling, and each sitting an id of its own."""
-    language, participant = _labels(trials["language"]), _labels(trials["participant"])
+    language, given = _labels(trials["language"]), _labels(trials["participant"])
     language = language.map(group_code, na_action="ignore")
-    shared = language.groupby(participant).nunique().loc[lambda count: count > 1].index
-    notes = []
-    if len(shared):
-        participant = participant.mask(participant.isin(shared), language + ":" + participant)
-    number = _number_sittings(trials, participant)
-    reused = participant[number > 1]
-    participant = participant.mask(number > 1, participant + " (" + number.astype(str) + ")")
+    shared = language.groupby(given).nunique().loc[lambda count: count > 1].index
+    participant, notes = given.copy(), []
+    both = given.isin(shared) & language.notna()
+    participant[both] = [f"{code}:{name}" for code, name in zip(language[both], given[both], strict=True)]
+    later = _number_sittings(trials, participant).loc[lambda number: number > 1]
+    reused = participant[later.index]
+    participant[later.index] = [f"{name} ({number})" for name, number in zip(reused, later, strict=True)]
     # What became of those with a platform's id is for `exclude` to say.
     typed = _platform_ids(trials).isna()
-    if len(shared := shared.intersection(_labels(trials["participant"])[typed])):
+    if len(shared := shared.intersection(given[typed].unique())):
         notes.append(
             f"Ids that occur in several languages were taken as different people: {list_some(shared, 4)}. "
             "If the same people took part in each, analyse them with a formula."
@@ -64,7 +64,9 @@ def _number_sittings(trials: pd.DataFrame, participant: pd.Series) -> pd.Series:
     keys = pd.DataFrame({"id": participant, "sitting": sitting.fillna(""), "at": optional(trials, "answered_at")})
     sittings = keys.sort_values("at", kind="stable").drop_duplicates(["id", "sitting"])
     sittings["number"] = sittings.groupby("id", dropna=False).cumcount() + 1
-    return keys.merge(sittings, "left", on=["id", "sitting"])["number"].set_axis(trials.index)
+    return (
+        keys.merge(sittings, "left", on=["id", "sitting"])["number"].set_axis(trials.index).mask(participant.isna(), 1)
+    )
 
 
 def exclude(trials: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
@@ -161,7 +163,7 @@ def _platform_ids(trials: pd.DataFrame) -> pd.Series:
 
 
 def _labels(column: pd.Series) -> pd.Series:
-    labels = tidy(column).astype(object).map(to_label, na_action="ignore")
+    labels = to_labels(column)
     if labels.isna().all():
         raise InputError(f"The column '{column.name}' is empty.")
     return labels

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from crossview.behavioural.columns import MISSING, list_counts
+from crossview.behavioural.columns import MISSING, list_counts, to_labels
 from crossview.behavioural.formula import MixedFormula
 from crossview.behavioural.languages import group_code
 from crossview.behavioural.responses import SOURCE
@@ -56,7 +56,7 @@ class _Answers:
         self.table = table = table.reset_index(drop=True)
         self.person, self.outcome, self.modelled = person, set(outcome), set(modelled)
         self.kept = np.ones(len(table), bool)
-        self.ids = table[person].astype(object).map(to_label)
+        self.ids = to_labels(table[person]).fillna("")
         self.trial = next(filter(None, (match_column(table.columns, name) for name in _TRIAL_NUMBERS)), None)
         self.has_sitting = table[SITTING].notna().to_numpy() if SITTING in table and self.trial else ~self.kept
         names = [name for name in table if name in modelled or not _ROW_NUMBERS.fullmatch(str(name))]
@@ -98,12 +98,9 @@ class _Answers:
         """A participant's rows pasted in twice. This needs trial numbers that otherwise do not recur."""
         if self.trial is None:
             return
-        for file, rows in self.rows_of_file.items():
-            rows = rows[self.kept[rows] & ~self.has_sitting[rows]]
-            if len(set(zip(self.ids.to_numpy()[rows], self.cells[self.trial].to_numpy()[rows], strict=True))) == len(
-                rows
-            ):
-                continue
+        numbers = pd.concat([self.table[SOURCE], self.ids, self.cells[self.trial]], axis=1)[~self.has_sitting]
+        for file in numbers.loc[numbers.duplicated(), SOURCE].unique():
+            rows = self.rows_of_file[file][~self.has_sitting[self.rows_of_file[file]]]
             cells = self.cells.iloc[rows][list(dict.fromkeys([self.trial, *self.comparable([file])]))]
             cells = cells.assign(**{self.person: self.ids})
             again = cells.duplicated()
@@ -121,7 +118,7 @@ class _Answers:
         found = {file: list(_occurrences(codes, rows, files)) for file, rows in own.items()}
         usual = np.median([len(rows) for rows in own.values()] or 0)
         covered = np.zeros(len(codes), bool)
-        for file, places in found.items():
+        for places in found.values():
             for rows in places:
                 covered[rows] |= usual / 2 <= len(rows) < len(self.rows_of_file[files[rows[0]]])
         for file, rows in self.rows_of_file.items():

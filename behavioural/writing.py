@@ -103,8 +103,8 @@ def _formula_sentences(analysis: "Analysis") -> list[str]:
     model = fit.model
     groups = listing([f"{len(part.groups.categories):,} levels of {part.name}" for part in model.random])
     sentences = [
-        f"We fitted the logit mixed model {model.formula_text} to {model.rows.trials.sum():,.0f} responses from {groups}, "
-        f"by maximum likelihood ({fit.method})."
+        f"We fitted the logit mixed model {model.formula_text} to {model.rows.trials.sum():,.0f} responses "
+        f"from {groups}, by maximum likelihood ({fit.method})."
     ]
     if asked := _question_sentences(analysis):
         sentences += [*asked, f"The answer {_counted_answer(analysis)} counts as 1."]

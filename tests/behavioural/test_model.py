@@ -143,10 +143,10 @@ def counts(study):
     return cells.assign(misses=cells["n"] - cells["hits"])
 
 
-@pytest.mark.parametrize("left", ["cbind(hits, misses)", "cbind(yes = hits, no = n - hits)"])
+@pytest.mark.parametrize("left", ["cbind(hits, misses)", "cbind(yes = hits, no = n.all - hits)"])
 @pytest.mark.parametrize("random", ["(1 | person)", "(tone | person)"])
 def test_counts_fit_as_their_trials_do(study, counts, left, random):
-    with_empty_row = pd.concat([counts, counts.head(1).assign(hits=0, misses=0, n=0)])
+    with_empty_row = pd.concat([counts, counts.head(1).assign(hits=0, misses=0, n=0)]).rename(columns={"n": "n.all"})
     fit = MixedLogit(f"{left} ~ group + tone + {random}", with_empty_row.astype(str)).fit()
     trials = MixedLogit(f"y ~ group + tone + {random}", study).fit()
     np.testing.assert_allclose([fit.fe_params, fit.bse_fe], [trials.fe_params, trials.bse_fe], atol=1e-4)

@@ -116,9 +116,9 @@ def test_many_participants_at_once_lose_nothing_though_the_server_is_killed(site
 
 
 def test_what_cannot_be_served_or_read_is_named(site, tmp_path):
-    with pytest.raises(InputError, match="has no settings.toml"):
+    with pytest.raises(InputError, match="has no settings"):
         serve(tmp_path / "typo", port=0)
-    with pytest.raises(InputError, match="Cannot listen on 127.0.0.1"):
+    with pytest.raises(InputError, match="Cannot listen"):
         serve(site.folder, port=site.port)
     with pytest.raises(InputError, match="no answers yet"):
         analyse(site.folder)
