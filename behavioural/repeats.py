@@ -206,7 +206,10 @@ def _occurrences(codes: np.ndarray, rows: np.ndarray, files: np.ndarray) -> Iter
 
 
 def _bare_id(name: str) -> str:
-    return _AROUND_ID.sub("", name.casefold()).lstrip("'0")
+    bare = _AROUND_ID.sub("", name.casefold())
+    if re.fullmatch(r"\d+[.,]\d+(e\+?\d\d?)?", bare):  # 7 comes back as 7.0 from a column with an empty cell
+        bare = to_label(float(bare.replace(",", ".")))
+    return bare.lstrip("'0")
 
 
 def _is_analysed(file: str) -> bool:

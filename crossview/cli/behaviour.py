@@ -33,7 +33,7 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")] = 8000,
 ) -> None:
-    """Host the sphere task, and store each answer in the folder as it is given."""
+    """Host the sphere task. Each answer is stored in the folder as it is given."""
     from crossview import behavioural
 
     behavioural.serve(folder, host, port)

@@ -53,6 +53,7 @@ MERGES = {
     "conflicting trials": lambda d: d.query("conflict == 1"),
     "fewer columns": lambda d: d[["participant", "language", "displacement", "size", "size_sign", "judgment"]],
     "through a spreadsheet": lambda d: d.assign(participant=d["participant"].astype(int), answered_at="1/1/2027"),
+    "ids as decimals": lambda d: d.assign(participant=d["participant"].astype(float)),
     "relabelled": lambda d: d.assign(language=d["language"].map({"en": "English", "es": "Spanish"})),
     "with a second download": lambda d: pd.concat([d, d.head(48)]),
 }

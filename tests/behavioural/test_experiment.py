@@ -292,6 +292,7 @@ def test_no_answer_is_lost_or_doubled_when_the_network_is_cut_and_the_server_kil
     assert stored["consented_at"][0] < stored["answered_at"][0]
 
 
+@pytest.mark.slow
 def test_a_dead_server_ends_in_a_download_that_counts_once_beside_its_database(online, served, tmp_path):
     address(tmp_path, SHORT.replace("repeats = 1", "repeats = 4"))
     served.start()
@@ -329,7 +330,7 @@ def test_datapipe_gets_one_file(online, datapipe, tmp_path, faults):
     assert list(pd.read_csv(StringIO(data))["judgment"]) == [1, 0, 0, 1]
 
 
-@pytest.mark.parametrize("fault", ["refuse", "hang"])
+@pytest.mark.parametrize("fault", [pytest.param("refuse", marks=pytest.mark.slow), "hang"])
 def test_an_upload_that_does_not_succeed_ends_in_the_download(online, datapipe, tmp_path, fault):
     datapipe.faults += [fault] * 50
     online.goto(address(tmp_path, datapipe.settings) + "?lang=en")

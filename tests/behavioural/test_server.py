@@ -1,5 +1,6 @@
 """The real server, on loopback, without a browser."""
 
+import asyncio
 import http.client
 import json
 import sqlite3
@@ -10,8 +11,11 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from limits import RateLimitItemPerHour
 
 from crossview.behavioural import analyse, serve, server, simulate, write_experiment
+from crossview.behavioural.database import Database, read_answers
+from crossview.behavioural.settings import read_settings
 from crossview.errors import InputError
 
 SHOWN = {"response_ms": 500, "viewings": 1, "display_scale": 1, "diameter_px": 64, "size_change_px": 6.4}
@@ -130,3 +134,27 @@ def test_what_cannot_be_served_or_read_is_named(site, tmp_path):
     (site.folder / "responses.sqlite").write_bytes(b"not a database" * 100)
     with pytest.raises(InputError, match="cannot be used as a database"):
         analyse(site.folder)
+
+
+@pytest.mark.parametrize("limit", ["REQUESTS_OF_AN_ADDRESS", "SITTINGS_OF_AN_ADDRESS", "MAX_SECONDS"])
+def test_the_limits_that_are_too_high_to_reach_in_a_test(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(server, limit, 0.01 if limit == "MAX_SECONDS" else RateLimitItemPerHour(2))
+    statuses = []
+
+    async def post(upload):
+        async def receive():
+            await asyncio.sleep(0.1)
+            return {"type": "http.request", "body": json.dumps(upload).encode()}
+
+        async def send(message):
+            statuses.extend(filter(None, [message.get("status")]))
+
+        headers = [(b"content-type", b"application/json")]
+        await app({"type": "http", "method": "POST", "path": "/answers", "headers": headers}, receive, send)
+
+    with closing(Database(tmp_path / "responses.sqlite")) as database:
+        app = server.application(read_settings(), database)
+        for sitting in list(uploads(2))[:3]:
+            asyncio.run(post(sitting[0]))
+    assert statuses == ([408] * 3 if limit == "MAX_SECONDS" else [200, 200, 429])
+    assert len(read_answers(tmp_path / "responses.sqlite")) == statuses.count(200)
