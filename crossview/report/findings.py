@@ -1,37 +1,53 @@
 """The contrasts that the page holds, with their evidence."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from crossview.contrasts.findings import stack
 from crossview.contrasts.result import FINDING_LEVEL, Contrasts
+from crossview.corpus import Corpus
 from crossview.report.detail import Detail
 from crossview.report.evidence import Evidence
 from crossview.report.glossary import Glossary
 from crossview.report.wording import shorten
 
 NEAR_MISSES = 5
-
-
-def page_columns(table: pd.DataFrame) -> list[str]:
-    """Rows of the corpus's word table mean nothing outside the run."""
-    return [column for column in table.columns if not column.endswith("_rows")]
+FEW_DOCUMENTS = 10
+FINDING_SECTIONS = ("family", "topic", "overall")
+# JSON has no infinity, so this stands for it.
+ENDLESS = 1e99
+_TEXTS = ("translations", "translation_shares", "pos", "subject", "instead", "doubt", "members", "leaning")
 
 
 def choose_contrasts(contrasts: Contrasts, detail: Detail) -> pd.DataFrame:
-    """Findings, word groups, and near misses for topics with no finding, each with its `section`.
+    """Findings, word groups, doubted words, and near misses for topics with no finding, each with its `section`.
 
     Over a limit, every topic keeps its first ones.
     """
-    findings = _first_in_each_topic(contrasts.findings, detail.findings)
-    groups = _first_in_each_topic(contrasts.groups.sort_values("p", kind="stable"), detail.others)
-    families, table = _first_in_each_topic(contrasts.family_findings, detail.others), contrasts.table
-    near = table[(table["p"] <= FINDING_LEVEL) & ~table["topic"].isin(contrasts.findings["topic"])]
-    near = _first_in_each_topic(near.groupby("topic").head(NEAR_MISSES), detail.others)
-    parts = [families.assign(section="family"), findings.assign(section=findings["kind"])]
-    parts += [groups.assign(section="group"), near.assign(section="near")]
-    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    findings, groups, table = contrasts.findings, contrasts.groups, contrasts.table
+    others = stack([contrasts.families, table]).query("q > @FINDING_LEVEL")
+    # But for the doubt, these would have been findings.
+    doubted = others["doubt"].notna() & others["doubt"].ne("") & (others["p"] <= _largest_p_found(contrasts))
+    near = others[~doubted & (others["p"] <= FINDING_LEVEL) & ~others["topic"].isin(findings["topic"])]
+    parts = {
+        "family": contrasts.family_findings,
+        "group": groups[groups["p"].notna()],
+        "breakdown": groups[groups["p"].isna()],
+        "doubted": others[doubted],
+        "near": near.sort_values("p", kind="stable").groupby("topic").head(NEAR_MISSES),
+    }
+    family, *rest = (_first_in_each_topic(part, detail.others).assign(section=name) for name, part in parts.items())
+    words = _first_in_each_topic(findings, detail.findings)
+    chosen = stack([family, words.assign(section=words["kind"]), *rest])
+    chosen = chosen.reindex(columns=list(dict.fromkeys([*table.columns, *chosen.columns, *_TEXTS])))
+    return chosen.astype(dict.fromkeys(_TEXTS, object)).fillna(dict.fromkeys(_TEXTS, ""))
+
+
+def _largest_p_found(contrasts: Contrasts) -> float:
+    return max([FINDING_LEVEL / max(len(contrasts.table), 1), *contrasts.findings["p"]])
 
 
 def _first_in_each_topic(table: pd.DataFrame, limit: int) -> pd.DataFrame:
@@ -39,18 +55,43 @@ def _first_in_each_topic(table: pd.DataFrame, limit: int) -> pd.DataFrame:
     return table.iloc[np.sort(np.argsort(turn, kind="stable")[:limit])]
 
 
+def with_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with `ratio, low, high` as the page shows them, and without the rows of the corpus's word table."""
+    ratios = np.exp2(table[["log2_ratio", "log2_low", "log2_high"]].astype(float))
+    ratios.columns = pd.Index(["ratio", "low", "high"])
+    table, place = table.loc[:, ~table.columns.str.endswith("_rows")], table.columns.tolist().index("log2_ratio")
+    return pd.concat([table.iloc[:, :place], ratios, table.iloc[:, place:]], axis=1)
+
+
+def cautions(table: pd.DataFrame, corpus: Corpus, summary: dict[str, Any]) -> list[str]:
+    """For each contrast, its `doubt` and whatever else a reader should know before relying on it."""
+    language = {community.name: community.language for community in corpus.tagged.communities}
+    translated = table["community"].map(language) != table["versus"].map(language)
+    reasons = {
+        f"few {'clusters' if summary['clustered'] else 'documents'}": table["documents"] < FEW_DOCUMENTS,
+        "shown by one source": table["sources_agreeing"] <= 1,
+        "most sources do not show it": table["sources_agreeing"].between(2, table["sources"] / 2, "left"),
+        "most chains do not show it": table["p"].notna() & (2 * table["chains_agreeing"] < summary["chains"]),
+        "a translation may be missing": translated & (table["versus_count"] < 2),
+        "the languages themselves may differ": translated & (table["kind"] == "overall"),
+    }
+    return [
+        "; ".join(filter(None, [doubt, *compress(reasons, holds)]))
+        for doubt, *holds in zip(table["doubt"], *reasons.values(), strict=True)
+    ]
+
+
 def page_rows(table: pd.DataFrame, communities: list[dict[str, str]]) -> list[dict[str, Any]]:
-    """Rows as JSON: communities by number, no infinities, and four significant figures but for p and q."""
+    """Rows as JSON, with communities by number. Figures are not rounded, so that the page rounds them only once."""
     number = {community["name"]: index for index, community in enumerate(communities)}
     columns = {}
     for name, column in table.items():
-        values = column.tolist()
         if name in ("community", "versus"):
-            values = [number[value] for value in values]
-        elif column.dtype.kind == "f":
-            style = "" if name in ("p", "q") else ".4g"
-            values = [None if value != value else float(format(min(max(value, -1e9), 1e9), style)) for value in values]
-        columns[str(name)] = values
+            # "The rest" of the communities is none of them, and keeps its name.
+            columns[name] = [number.get(value, value) for value in column]
+        else:
+            values = column.clip(-ENDLESS, ENDLESS) if column.dtype.kind == "f" else column
+            columns[name] = values.astype(object).where(values.notna(), None).tolist()
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
@@ -58,18 +99,33 @@ def describe_contrasts(
     shown: pd.DataFrame, evidence: Evidence, communities: list[dict[str, str]], glossary: Glossary
 ) -> list[dict[str, Any]]:
     """Each contrast with its two `sides`: that of the community that uses the word more, then the other's."""
-    rows = page_rows(shown[page_columns(shown)].fillna({"translations": "", "pos": "", "subject": ""}), communities)
-    sides: dict[tuple[int, str], dict[str, list[Any]]] = {}
-    for position, row in enumerate(rows):
-        names = [communities[row[side]]["name"] for side in ("community", "versus")]
-        row["sides"] = [sides.setdefault((position, name), {"nouns": [], "lines": []}) for name in names]
+    glosses = {
+        f"{name}_gloss": _gloss_lists(shown, name, side, glossary)
+        for name, side in (("subject", "community"), ("instead", "versus"))
+    }
+    rows = page_rows(with_ratios(shown).assign(**glosses), communities)
+    for row in rows:
+        row["sides"] = [{"nouns": [], "lines": []}, {"nouns": [], "lines": []}]
+    names = shown["community"].tolist()
+
+    def side(position: int, name: str) -> dict[str, list[Any]]:
+        return rows[position]["sides"][name != names[position]]
+
     nouns = evidence.nouns
-    glosses = glossary(nouns.assign(word=nouns["noun"], topic=shown["topic"].to_numpy()[nouns["contrast"]]))
-    for (position, name, noun, _, documents), gloss in zip(nouns.to_numpy().tolist(), glosses, strict=True):
-        sides[position, name]["nouns"].append([noun, gloss, documents])
+    meanings = glossary(nouns.assign(word=nouns["noun"], topic=shown["topic"].to_numpy(int)[nouns["contrast"]]))
+    for (position, name, noun, _, documents), gloss in zip(nouns.to_numpy().tolist(), meanings, strict=True):
+        side(position, name)["nouns"].append([noun, gloss, documents])
     for position, name, document, _, *line in evidence.lines.to_numpy().tolist():
-        sides[position, name]["lines"].append([shorten(document, 120), *line])
+        side(position, name)["lines"].append([shorten(document, 120), *line])
     return rows
+
+
+def _gloss_lists(shown: pd.DataFrame, column: str, side: str, glossary: Glossary) -> pd.Series:
+    """Glosses for a column that lists words of the community in `side`."""
+    words = pd.DataFrame({"topic": shown["topic"].astype(int), "community": shown[side], "word": shown[column]})
+    words = words.assign(word=[listed.split(", ") for listed in words["word"]]).explode("word")
+    glosses = pd.Series(glossary(words), words.index, object)
+    return glosses.groupby(level=0).agg(lambda own: ", ".join(filter(None, dict.fromkeys(own))))
 
 
 def evidence_tables(shown: pd.DataFrame, evidence: Evidence) -> dict[str, pd.DataFrame]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from crossview.pages import render_page
 from crossview.reading.languages import language_name
-from crossview.report.overview import dictionary_names
-from crossview.report.wording import describe_classes, shorten
+from crossview.report.overview import cleaning_steps, dictionary_names, encoder_name, ratios_are_relative
+from crossview.report.wording import describe_classes, describe_communities
 from crossview.storage import Run
 from crossview.training.model import Model
 
@@ -37,7 +37,8 @@ def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[s
     """The paragraph and its references."""
     prepared, trained = run.record("prepare"), run.record("train")
     communities = prepared["communities"]
-    sizes = (f"{shorten(row['name'], 40)}: {row['modelled']:,}" for row in communities)
+    titles = [community["title"] for community in describe_communities(model.corpus.tagged)]
+    sizes = (f"{title}: {row['modelled']:,}" for title, row in zip(titles, communities, strict=False))
     text = render_page(
         "crossview.report",
         "methods.txt",
@@ -47,6 +48,11 @@ def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[s
         languages=[language_name(code) for code in model.corpus.tagged.languages],
         classes=describe_classes(model.corpus.tagged),
         dictionaries=dictionary_names(run),
+        encoder=encoder_name(run),
+        # The documents that were left out have a sentence of their own.
+        cleaning=[step for step in cleaning_steps(prepared).values() if not step.startswith("left out")],
+        relative=ratios_are_relative(summary),
+        corrected=bool(run.record("contrasts").get("corrections")),
         settings=model.settings,
         version=trained["versions"]["crossview"],
         summary=summary,

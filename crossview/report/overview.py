@@ -1,13 +1,16 @@
 """The corpora behind a run, and how far to trust its model."""
 
+from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from crossview.contrasts.result import Contrasts
 from crossview.corpus import Corpus, unmatched_words
 from crossview.diagnostics import convergence
+from crossview.pages import listing
 from crossview.reading.languages import language_name
 from crossview.report.wording import shorten
 from crossview.storage import Run
@@ -15,6 +18,19 @@ from crossview.training.model import Model
 
 UNMATCHED_SHOWN = 12
 DROPPED_SHOWN = 3
+BOILERPLATE_SHOWN = 10
+
+# Each completes "We …" and takes its count.
+_CLEANING = {
+    "near_copies": ("left out {}", "near-copy of another document", "near-copies of other documents"),
+    "other_language_documents": ("left out {} in another language than the source's", "document", "documents"),
+    "boilerplate_sentences": ("removed {} repeated across many documents", "sentence", "sentences"),
+    "copied_tokens": ("removed {} of text copied from other documents", "token", "tokens"),
+    "repaired_documents": ("repaired the character encoding of {}", "document", "documents"),
+    "respelt_tokens": ("standardised the spelling of {}", "token", "tokens"),
+    "place_adjective_tokens": ("kept {} of adjectives of place or people out of the comparison", "token", "tokens"),
+    "quantifier_tokens": ("kept {} of quantifiers out of the comparison", "token", "tokens"),
+}
 
 
 def corpus_table(corpus: Corpus) -> pd.DataFrame:
@@ -47,6 +63,54 @@ def dropped_table(corpus: Corpus) -> pd.DataFrame:
         for reason, ids in corpus.dropped.groupby("reason")["id"]
     ]
     return pd.DataFrame(rows, columns=["Reason", "Documents", "For example"])
+
+
+def cleaning_steps(prepared: Mapping[str, Any]) -> dict[str, str]:
+    """What `prepare` did to the text, as phrases under their keys in run.json. Runs of 0.4.0 have none."""
+    counts = prepared.get("cleaning", {})
+    steps = {
+        key: phrase.format(f"{counts[key]:,} {one if counts[key] == 1 else many}")
+        for key, (phrase, one, many) in _CLEANING.items()
+        if counts.get(key)
+    }
+    for what in ("capitals", "accents"):
+        if languages := counts.get(f"{what}_ignored"):
+            steps[what] = f"ignored {what} in {listing(map(language_name, languages))}"
+    return steps
+
+
+def boilerplate_table(run: Run) -> pd.DataFrame:
+    """The commonest sentences that were left out."""
+    stored = run.table("boilerplate") if "boilerplate.csv" in run.record("prepare")["files"] else pd.DataFrame()
+    rows = [(shorten(row["sentence"], 160), row["documents"]) for _, row in stored.head(BOILERPLATE_SHOWN).iterrows()]
+    return pd.DataFrame(rows, columns=["Sentence", "Documents"])
+
+
+def overlap_table(contrasts: Contrasts, communities: list[dict[str, str]]) -> pd.DataFrame:
+    """How much of each community's text could be compared with another's, and what the rest is about."""
+    titles, table = {community["name"]: community["title"] for community in communities}, contrasts.overlap
+    columns = {
+        "Text of": table["community"].replace(titles),
+        "Against": table["versus"].replace(titles),
+        "Comparable": table["comparable"],
+        "Documents": table["documents"],
+        "The rest is mostly about": table["apart"].replace("", None),
+    }
+    return pd.DataFrame(columns)
+
+
+def ratios_are_relative(summary: Mapping[str, Any]) -> bool:
+    """Whether ratios across languages are relative to the corpus-wide ones. The paper's test and 0.4.0 give plain ones."""
+    return "verdict" in summary
+
+
+def encoder_name(run: Run) -> str:
+    """With its revision. Of a folder only the last part is given, since the others can be private."""
+    if not (encoder := run.record("prepare").get("encoder")):
+        return ""
+    path = PureWindowsPath(encoder["name"])
+    name = path.name if path.root or len(path.parts) > 2 else encoder["name"]
+    return f"{name} (revision {encoder['revision'][:12]})" if encoder.get("revision") else name
 
 
 def dictionary_coverage(run: Run, corpus: Corpus) -> list[dict[str, Any]]:

@@ -15,7 +15,15 @@ from crossview.report import overview
 from crossview.report.detail import SIZE_LIMIT, Detail
 from crossview.report.evidence import find_evidence
 from crossview.report.figures import contrasts_figure, topics_figure, trace_figure
-from crossview.report.findings import choose_contrasts, describe_contrasts, evidence_tables, page_columns, page_rows
+from crossview.report.findings import (
+    FINDING_SECTIONS,
+    cautions,
+    choose_contrasts,
+    describe_contrasts,
+    evidence_tables,
+    page_rows,
+    with_ratios,
+)
 from crossview.report.glossary import Glossary
 from crossview.report.methods import write_methods
 from crossview.report.topics import add_test_results, describe_topics
@@ -57,6 +65,7 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
     topics = describe_topics(model, detail, glossary)
     add_test_results(topics, contrasts, communities, detail)
     shown = choose_contrasts(contrasts, detail)
+    shown["caution"] = cautions(shown, corpus, contrasts.summary)
     evidence = find_evidence(
         model, shown, lines=detail.lines, mixtures=contrasts.mixtures, comparable=contrasts.comparable_documents
     )
@@ -65,9 +74,12 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
         "communities": communities,
         "topics": topics,
         "contrasts": rows,
-        "groupPairs": page_rows(contrasts.group_pairs.sort_values("p").head(detail.others), communities),
-        "columns": page_columns(contrasts.table),
-        "kinds": describe_sections(contrasts.summary, len(tagged.languages)),
+        "groupPairs": page_rows(with_ratios(contrasts.group_pairs.sort_values("p").head(detail.others)), communities),
+        "columns": with_ratios(shown).columns.tolist(),
+        "kinds": describe_sections(contrasts.summary),
+        "unit": "cluster" if contrasts.summary["clustered"] else "document",
+        "sourceColumn": corpus.source_column,
+        "relative": overview.ratios_are_relative(contrasts.summary),
         "classes": describe_classes(tagged),
         "chains": len(model.chains),
         "findingLevel": FINDING_LEVEL,
@@ -87,6 +99,14 @@ def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page
         synthetic=run.has("demo"),
         languages=len(tagged.languages),
         summary=contrasts.summary,
+        overlap=overview.overlap_table(contrasts, communities),
+        prepared=run.record("prepare"),
+        cleaning=overview.cleaning_steps(run.record("prepare")),
+        boilerplate=overview.boilerplate_table(run),
+        encoder=overview.encoder_name(run),
+        stricter=overview.ratios_are_relative(contrasts.summary)
+        and len(tagged.languages) > 1
+        and corpus.vectors is None,
         figures=figures,
         corpora=corpora,
         dropped=overview.dropped_table(corpus),
@@ -109,7 +129,7 @@ def _figures(
 ) -> dict[str, Markup]:
     findings = defaultdict(list)
     for row in rows:
-        if row["section"] in ("topic", "overall"):
+        if row["section"] in FINDING_SECTIONS:
             findings[row["topic"]].append(row)
     figures = {"topics": topics_figure(topics, communities), "trace": trace_figure(model)}
     for number, own in findings.items():

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyarrow.compute import utf8_slice_codeunits
 
+from crossview.contrasts.findings import stack
 from crossview.contrasts.result import Contrasts
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.diagnostics import topic_stability
@@ -109,7 +110,7 @@ def add_test_results(
     topics: list[dict[str, Any]], contrasts: Contrasts, communities: list[dict[str, str]], detail: Detail
 ) -> None:
     """Add to each topic its numbers of tests and findings, and what could not be tested in it."""
-    findings = contrasts.findings
+    findings = stack([contrasts.findings, contrasts.family_findings])
     tests = contrasts.table
     counted = {"tests": tests, "findings": findings, "particular": findings[findings["kind"] == "topic"]}
     for name, table in counted.items():
@@ -120,7 +121,7 @@ def add_test_results(
     title = {community["name"]: community["title"] for community in communities}
     scarce: dict[int, dict[str, None]] = defaultdict(dict)
     for number, name in contrasts.one_sided_topics[["topic", "versus"]].drop_duplicates().to_numpy().tolist():
-        scarce[number][title[name]] = None
+        scarce[number][title.get(name, name)] = None
     untranslated = defaultdict(list)
     for number, name, word, count in contrasts.no_counterpart[["topic", "community", "word", "count"]].to_numpy():
         untranslated[number, name].append([word, int(count)])
@@ -133,7 +134,7 @@ def add_test_results(
 def _not_compared(scarce: list[str], communities: int) -> str:
     if not scarce:
         return ""
-    verdict = "Not compared" if communities == 2 else "Some pairs were not compared"
+    verdict = "Little could be compared" if communities == 2 else "In some pairs little could be compared"
     if len(scarce) > 4:
         return f"{verdict}: {len(scarce)} communities have too little on this topic."
     return f"{verdict}: too few of the {listing(scarce)} documents deal with this topic."

@@ -13,21 +13,30 @@ _CLASS_NAMES = {"NOUN": "nouns", "PROPN": "names", "VERB": "verbs", "ADJ": "adje
 _SECTIONS = {
     "family": {
         "heading": "Families of words",
-        "meaning": "Words of like meaning are counted together. Several of them lean the same way.",
+        "meaning": "Words of like meaning are counted together, and the difference does not rest on one of them.",
     },
     "topic": {
-        "heading": "Particular to the topic",
+        "heading": "Words particular to a topic",
         "meaning": "The communities use these words at different rates in the topic, or in the text named under "
         "a word, and by more than they do in the corpus as a whole.",
     },
     "overall": {
-        "heading": "Different overall",
+        "heading": "Words that differ overall",
         "meaning": "The rates differ, but the difference is not shown to belong to one topic. "
-        "Each word is listed once, under its main topic.",
+        "Each is listed under its main topic.",
     },
     "group": {
         "heading": "Your word groups",
-        "meaning": "The words of each group are counted together. A hollow dot marks a result that could be chance.",
+        "meaning": "The words of each group are counted together, and shown where they differ most. "
+        "A hollow dot marks a result that could be chance.",
+    },
+    "breakdown": {
+        "heading": "Your word groups in this topic",
+        "meaning": "Each group is tested once, over all topics. These figures describe it here, and are not tests.",
+    },
+    "doubted": {
+        "heading": "Set aside",
+        "meaning": "These are not findings. Their p-values are as small, but something else could explain each one.",
     },
     "near": {
         "heading": "Closest to a finding",
@@ -71,10 +80,5 @@ def describe_classes(tagged: TaggedCorpus) -> dict[str, str]:
     return classes
 
 
-def describe_sections(summary: Mapping[str, Any], languages: int) -> dict[str, dict[str, str]]:
-    sections = {name: dict(section) for name, section in _SECTIONS.items()}
-    if summary["test"] == "paper":
-        sections["topic"] = _PAPER_SECTION
-    if languages == 2:
-        sections["overall"]["meaning"] += " Across languages, many of these are effects of translation."
-    return sections
+def describe_sections(summary: Mapping[str, Any]) -> dict[str, dict[str, str]]:
+    return _SECTIONS | {"topic": _PAPER_SECTION} if summary["test"] == "paper" else _SECTIONS

@@ -7,7 +7,6 @@ from defusedxml import ElementTree
 from playwright.sync_api import expect
 
 from crossview.contrasts import load_contrasts
-from crossview.contrasts.subjects import Subjects
 from crossview.report.page import build_page
 from crossview.storage import Run, read_csv
 
@@ -63,12 +62,10 @@ def test_markup_in_documents_words_and_ids_is_shown_as_text(visit, bilingual, ma
 def test_a_finding_in_a_subject_names_it_in_the_page_and_the_figure(visit, bilingual, markup, tmp_path):
     run, found = Run(bilingual), load_contrasts(bilingual)
     model, topic = run.model(), bank_topic(bilingual)
-    subjects, names = Subjects(model, ["en", "es"]), model.corpus.tagged.words["word"].to_numpy()
-    rows = next(rows for rows in subjects.nouns if names[rows[0]].startswith("bank"))
+    rows = model.corpus.tagged.words.query("word in ('banka', 'esbanka')").index
     table = found.table.copy()
     chosen = found.findings.query("word == 'verba'").index
     table.loc[chosen, ["scope", "subject", "subject_rows"]] = "subject", f"bank, {markup}", f"{rows[0]} {rows[1]}"
-    table.loc[chosen, "subject_dimensions"] = subjects.dimensions
     built = build_page(run, model, replace(found, table=table))
     (tmp_path / "report.html").write_bytes(built.html)
 
@@ -87,7 +84,7 @@ def test_a_finding_shows_both_communities_lines_on_the_right_side_of_the_plot(vi
         assert (dot - zero) * side > 20
         expect(row.locator(".estimate")).not_to_have_css("background-color", "rgb(255, 255, 255)")
     expect(page.locator("#topic-view .comparisons")).to_contain_text("prefers")
-    expect(page.get_by_role("heading", name="Your word groups")).to_be_visible()
+    expect(page.get_by_role("heading", name="Your word groups").first).to_be_visible()
 
 
 def test_the_keyboard_goes_from_a_search_to_the_evidence_and_back(visit, bilingual):
@@ -154,15 +151,14 @@ def test_any_pair_of_many_communities_can_be_chosen(visit, three_communities):
     page.select_option("#finding-versus", label="west")
     wanted = load_contrasts(three_communities).findings.query("community == '<b>north' and versus == 'west'")
     assert page.locator("#finding-list .headword strong").all_inner_texts() == wanted["word"].tolist()
-    expect(open_row(page, "verba")).to_contain_text("2 of 2 chains agree")
+    expect(open_row(page, "verba")).to_contain_text("north against west")
 
 
 def test_a_run_without_findings_says_so(visit, alike):
     page = visit(alike, "topic/99")
-    expect(page.get_by_role("heading", name="No findings")).to_be_visible()
-    tests = len(load_contrasts(alike).table.query("topic == 0 and scope == 'topic'"))
+    expect(page.locator("#strongest")).to_contain_text(load_contrasts(alike).summary["verdict"])
     visit(alike, "topic/0")
-    expect(page.locator("#topic-view")).to_contain_text(f"No findings among {tests} tests")
+    expect(page.locator("#topic-view")).to_contain_text("No word was shown to differ")
     assert page.locator("details.contrast:not(.unproven)").count() == 0
 
 

@@ -9,12 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from crossview.contrasts import load_contrasts
 from crossview.corpus import Community, Corpus, TaggedCorpus
 from crossview.errors import InputError
 from crossview.report import evidence
 from crossview.report.evidence import cut_line
-from crossview.storage import Run
 from crossview.training.model import Chain, Model
 from crossview.training.settings import TrainSettings
 
@@ -86,11 +84,9 @@ def test_lines_follow_the_tests_mixtures_and_not_the_trained_ones(model):
         find_evidence(model, contrast(), mixtures=model.reported.mixtures[1:])
 
 
-def test_the_tests_mixtures_are_inferred_again_if_they_are_not_given(bilingual):
-    model, stored = Run(bilingual).model(), load_contrasts(bilingual)
-    lines = evidence.find_evidence(model, stored.findings).lines
-    assert len(lines)
-    pd.testing.assert_frame_equal(lines, evidence.find_evidence(model, stored.findings, mixtures=stored.mixtures).lines)
+def test_lines_come_only_from_the_text_that_was_comparable(model):
+    found = find_evidence(model, contrast(), comparable=lambda *pair: np.arange(len(DOCUMENTS)) % 5 != 0)
+    assert sorted(found.lines["id"]) == ["d1", "d2", "d3", "d6"]
 
 
 def test_nouns_are_near_the_word_and_counted_by_document(model):

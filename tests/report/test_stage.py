@@ -1,3 +1,4 @@
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from crossview.errors import InputError
 from crossview.report import report
 from crossview.report.page import build_page
 from crossview.storage import Run, write_csv
+from crossview.storage.files import sha256
 from crossview.training import train
 
 
@@ -64,6 +66,8 @@ def test_methods_state_the_runs_own_settings(bilingual, three_communities):
         "pairs.tsv and a table",
         "3 topics (α = 0.1",
         "60 sweeps",
+        "(English: 180; Spanish: 180)",
+        "the test was stricter",
     ):
         assert fact in methods
     assert "Transactions of the Association" in methods
@@ -109,10 +113,44 @@ def test_a_run_stored_in_format_1_gets_a_report(tmp_path):
     assert "12 documents in English and Spanish" in report(tmp_path).read_text(encoding="utf-8")
 
 
-def test_columns_that_an_earlier_release_did_not_store_are_not_needed(bilingual, page_data):
-    run, found = Run(bilingual), load_contrasts(bilingual)
-    page = build_page(run, run.model(), replace(found, table=found.table.drop(columns="p_interaction")))
-    assert "p_interaction" not in page_data(page.html.decode())["columns"]
+def test_contrasts_and_records_as_0_4_0_stored_them_get_a_report(bilingual, tmp_path, page_data):
+    copy = shutil.copytree(bilingual, tmp_path / "run")
+    new = ["translation_shares", "instead", "sources", "sources_agreeing", "doubt"]
+    write_csv(Run(copy).table("contrasts").drop(columns=new).assign(p_rate=0.5), copy / "contrasts.csv")
+    manifest = Run(copy).manifest
+    prepared, tested = manifest["stages"]["prepare"], manifest["stages"]["contrasts"]
+    for record, keys in (
+        (prepared, ["cleaning", "cluster", "source", "encoder"]),
+        (prepared["files"], ["boilerplate.csv"]),
+        (tested["summary"], ["verdict", "families", "family_findings", "settings"]),
+        (tested["files"], ["contrasts_families.csv", "contrasts_overlap.csv", "contrasts_comparable.npz"]),
+    ):
+        for key in keys:
+            del record[key]
+    tested["files"]["contrasts.csv"] = sha256(copy / "contrasts.csv")
+    (copy / "run.json").write_text(json.dumps(manifest), encoding="utf-8")
+    html = report(copy).read_text(encoding="utf-8")
+    assert "verba" in {row["word"] for row in page_data(html)["contrasts"] if row["section"] == "topic"}
+    assert not page_data(html)["relative"]
+    assert "stricter" not in html
+
+
+def test_the_page_and_the_methods_say_what_prepare_did(tmp_path):
+    footer = "Subscribe to our weekly newsletter for all the latest stories."
+    random = np.random.default_rng(0)
+    nouns = ["bank", "river", "school", "market", "garden", "doctor", "engine", "village", "letter", "window"]
+    texts = [
+        " ".join(f"The {a} helped the {b} near the {c}." for a, b, c in random.choice(nouns, (6, 3)))
+        for _ in range(120)
+    ]
+    table = pd.DataFrame({"text": [f"{text}\n{footer}" for text in texts], "speech": np.arange(120) // 2})
+    prepare({"a:en": table[:60], "b:en": table[60:]}, tmp_path, cluster="speech", max_share=1, threads=1)
+    train(tmp_path, topics=2, sweeps=5, threads=1)
+    contrasts(tmp_path, threads=1)
+    html, methods = report(tmp_path).read_text(encoding="utf-8"), (tmp_path / "report/methods.txt").read_text("utf-8")
+    assert footer in html.partition('id="cleaning"')[2].partition("</section>")[0]
+    assert "removed 1 sentence repeated across many documents" in methods
+    assert "same “speech” formed a cluster, of which there were 60" in methods
 
 
 def test_new_contrasts_take_the_old_report_away(bilingual, tmp_path):
@@ -137,7 +175,7 @@ def test_a_few_documents_with_nothing_to_test_still_get_a_report(tmp_path, topic
     train(tmp_path, topics=topics, sweeps=1, threads=1)
     contrasts(tmp_path, threads=1)
     html = report(tmp_path).read_text(encoding="utf-8")
-    assert "No word is common enough in any shared topic" in html
+    assert "could be compared" in html
     assert "No dictionary was given" in html
     assert "Not settled" in html
 

@@ -1,8 +1,8 @@
 // A plot of contrasts. Each row opens to show its evidence.
 
 const twoSided = communities.length === 2;
-const isFinding = (row) => row.q <= data.findingLevel;
-const times = (log2) => (log2 === null ? "?" : log2 > 13 ? "∞" : (2 ** log2).toFixed(log2 < 0 ? 2 : log2 < 3.32 ? 1 : 0));
+const isFinding = (row) => row.q !== null && row.q <= data.findingLevel;
+const times = (log2) => (log2 === null ? "?" : log2 > 1e9 ? "∞" : log2 >= Math.log2(10) ? whole(2 ** log2) : (2 ** log2).toPrecision(2));
 const PARTS_OF_SPEECH = { VERB: "verb", ADJ: "adj.", ADV: "adv.", NOUN: "noun", PROPN: "name" };
 const partOfSpeech = (pos) => el("small.pos", {}, PARTS_OF_SPEECH[pos] ?? pos.toLowerCase());
 
@@ -38,11 +38,24 @@ function plotHeading(axis) {
     el("span.number.ratio", {}, "Ratio"), el("span.number.wide", {}, "Uses"), el("span.number.wide", {}, "q"));
 }
 
+// What the word was compared with, as in "expect 62%, hope 30%".
+function translations(row) {
+  const shares = row.translation_shares.split(", ");
+  return row.translations.split(", ").map((word, place) => (shares[place] ? `${word} ${Math.round(100 * shares[place])}%` : word)).join(", ");
+}
+
+function support(row) {
+  return [
+    row.documents !== null && plural(row.documents, data.unit),
+    row.sources !== null && `${row.sources_agreeing} of ${plural(row.sources, "source")}`,
+  ].filter(Boolean).join(" · ");
+}
+
 function contrastRow(row, axis, withTopic) {
   const [noun] = row.sides[0].nouns;
   const notes = [
     !twoSided && el("span", {}, communityName(row.community), ` against ${communities[row.versus].title}`),
-    row.translations && inLanguage("span", row.versus, row.translations),
+    row.translations && inLanguage("span", row.versus, translations(row)),
   ].filter(Boolean);
   const topic = withTopic && `${row.topic} · ${topics[row.topic].label}`;
   const place = {
@@ -57,11 +70,12 @@ function contrastRow(row, axis, withTopic) {
         inLanguage("strong", row.community, row.word), " ", partOfSpeech(row.pos), " ",
         noun && inLanguage("span.partner", row.community, `[${noun[0]}]`), " ",
         notes.length > 0 && el("span.gloss", {}, joined(notes, " · "))),
-      place && el("span.where", {}, place)),
+      place && el("span.where", {}, place),
+      el("span.where", {}, support(row), " ", row.caution && el("span.badge.warning", {}, row.caution))),
     whisker(row, axis),
     el("span.number.ratio", {}, `${times(row.log2_ratio)}×`, el("span.spoken", {}, ` as often in ${communities[row.community].title}`)),
     el("span.number.wide", {}, joined(twoSided && row.community ? uses.reverse() : uses, " : ")),
-    el("span.number.wide", {}, probability(row.q)));
+    el("span.number.wide", {}, row.q === null ? "–" : probability(row.q)));
   const details = el(isFinding(row) ? "details.contrast" : "details.contrast.unproven", { style: tint(row.community) }, summary);
   details.addEventListener("toggle", () => details.append(evidence(row, withTopic)), { once: true });
   return details;
@@ -71,45 +85,50 @@ function contrastPlot(rows, { withTopic = false, step = 20, axis = axisFor(rows)
   return el("div.card.plot", {}, plotHeading(axis), paged(rows, (row) => contrastRow(row, axis, withTopic), step));
 }
 
+const isRelative = (row) => data.relative && row.translations !== "";
+
 function statement(row) {
   const [name, other] = [row.community, row.versus].map((community) => communities[community].title);
   const interval = row.log2_low === null ? "" : ` (95% interval ${times(row.log2_low)} to ${times(row.log2_high)})`;
   const counterpart = row.translations ? [" ", inLanguage("em", row.versus, row.translations)] : " it";
   const place = {
-    corpus: "In the whole corpus, with the mix of topics held equal",
+    corpus: "In the whole corpus, comparing like with like",
     subject: ["In text related to ", inLanguage("em", row.community, row.subject)],
     topic: "In this topic",
   }[row.scope];
   return el("p.statement", {},
     place,
     `, the ${name} documents use `, inLanguage("em", row.community, row.word),
-    " ", el("strong", {}, `${times(row.log2_ratio)} times as often`), ` as the ${other} documents use`, counterpart, `${interval}. `,
-    !isFinding(row) && el("strong", {}, "This is not a finding: it could well be chance."));
+    " ", el("strong", {}, `${times(row.log2_ratio)} times as often`), ` as the ${other} documents use`, counterpart, isRelative(row) && ", relative to their ratio in the whole corpus", `${interval}. `,
+    row.q !== null && !isFinding(row) && el("strong", {}, `This is not a finding: it ${row.doubt || "could well be chance"}.`));
 }
 
 function evidence(row, withTopic) {
   const exact = (value) => (value < 0.001 ? value.toExponential(1) : value.toFixed(3));
   const facts = [
     withTopic && el("span", {}, "Topic ", topicLink(row.topic)),
-    `p = ${exact(row.p)}, q = ${exact(row.q)}`,
+    row.p !== null && `p = ${exact(row.p)}, q = ${exact(row.q)}`,
     row.topic_share !== null && `${percent(row.topic_share)} of its ${communities[row.community].title} uses are in topic ${row.topic}`,
-    data.chains > 1 && row.chains_agreeing !== null && `${row.chains_agreeing} of ${data.chains} chains agree`,
+    data.chains > 1 && row.p !== null && row.chains_agreeing !== null && `${row.chains_agreeing} of ${data.chains} chains agree`,
   ].filter(Boolean);
   const lines = [row.community, row.versus].flatMap((community, side) =>
     row.sides[side].lines.map((line) => [row.topic, communities[community].name, ...line]));
   const saveLines = () => saveTable(`topic-${row.topic}-${row.word}`, [["topic", "community", "id", "left", "token", "right"], ...lines]);
   return el("div.evidence", {},
     statement(row), el("p.muted", {}, joined(facts, " · ")),
+    row.pos === "" && row.members && el("p", {}, "Its words: ", inLanguage("em", row.community, row.members), ". ",
+      row.leaning && ["Those that lean most this way: ", inLanguage("em", row.community, row.leaning), "."]),
+    row.instead && el("p", {}, `In its place, the ${communities[row.versus].title} documents use `, inLanguage("em", row.versus, row.instead), "."),
     row.versus_count < 2 && el("p.note.warning", {},
       `The ${communities[row.versus].title} count is close to zero, so the size of the ratio says little.`,
-      row.translations && " Check whether that language says this with a word that the dictionary lacks."),
+      row.translations && " Check whether that language says this with a word that the translations lack."),
     sideEvidence(row.community, row.sides[0], row.count, row.documents, row.rate),
-    sideEvidence(row.versus, row.sides[1], row.versus_count, row.versus_documents, row.versus_rate),
+    sideEvidence(row.versus, row.sides[1], row.versus_count, row.versus_documents, row.versus_rate, isRelative(row) ? "expected use" : "use"),
     lines.length > 0 && button("Save these lines as CSV", saveLines));
 }
 
-function sideEvidence(community, { nouns, lines }, count, documents, rate) {
-  const amount = plural(count, "use") + (documents === null ? "" : ` in about ${plural(documents, "document")}`);
+function sideEvidence(community, { nouns, lines }, count, documents, rate, use = "use") {
+  const amount = plural(count, use) + (documents === null ? "" : ` in about ${plural(documents, data.unit)}`);
   const partner = ([noun, gloss, documents]) =>
     el("span.chip", { title: `In ${plural(documents, "sampled document")}` },
       inLanguage("span", community, noun), gloss && el("span.gloss", {}, ` ${gloss}`));

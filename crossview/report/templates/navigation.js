@@ -52,13 +52,13 @@ function setUpFindings() {
   function update() {
     const query = $("#finding-search").value.trim();
     const chosen = (row) => ["community", "versus"].every((side) => ["", String(row[side])].includes($(`#finding-${side}`)?.value ?? ""));
-    found = contrasts.filter((row, position) => row.section !== "near" && chosen(row) && matches(index[position], query)).sort(orders[$("#finding-order").value]);
+    found = contrasts.filter((row, position) => !["near", "breakdown"].includes(row.section) && chosen(row) && matches(index[position], query)).sort(orders[$("#finding-order").value]);
     const pairs = data.groupPairs.filter((pair) => chosen(pair) && matches(searchable(`${pair.group} ${pair.against} ${topics[pair.topic].label}`), query));
     $("#finding-count").textContent = plural(found.filter(isFinding).length, "finding");
     $("#finding-list").replaceChildren(el("div", {}, contrastSections(found, pairs, { withTopic: true, step: 25 })));
   }
   $("#finding-controls").oninput = update;
-  $("#save-findings").onclick = () => saveContrasts("findings", found);
+  $("#save-findings").onclick = () => saveContrasts("findings", found.filter(isFinding));
   update();
 }
 
@@ -72,10 +72,10 @@ function inTurns(rows, key) {
 // The best-supported findings, spread over the communities, topics and words.
 function showStrongest() {
   let room = 10;
-  for (const section of ["topic", "overall"]) {
+  for (const section of ["family", "topic", "overall"]) {
     const candidates = contrasts.filter((row) => row.section === section);
     const varied = inTurns(inTurns(candidates, (row) => row.word), (row) => `${row.community} ${row.topic}`);
-    const rows = inTurns(varied, (row) => row.community).slice(0, room).sort((a, b) => a.community - b.community);
+    const rows = inTurns(varied, (row) => row.community).slice(0, section === "family" ? 4 : room).sort((a, b) => a.community - b.community);
     const { heading, meaning } = data.kinds[section];
     if (rows.length) $("#strongest").append(el("p.muted", {}, el("strong", {}, `${heading}. `), meaning), contrastPlot(rows, { withTopic: true }));
     room -= rows.length;

@@ -26,15 +26,14 @@ function topicWords(topic) {
 function topicContrasts(number) {
   const topic = topics[number];
   const rows = contrasts.filter((row) => row.topic === number);
-  const findings = rows.filter((row) => ["topic", "overall"].includes(row.section));
+  const findings = rows.filter((row) => ["family", "topic", "overall"].includes(row.section));
   return [
     el("div.heading-row", {}, el("h2", {}, "Where they differ"), findings.length > 0 && el("div.controls", {},
       button("Save plot as SVG", () => saveFigure(`topic-${number}`)),
       button("Save as CSV", () => saveContrasts(`topic-${number}`, findings)))),
     topic.untested && el("p.note.warning", {}, topic.untested),
-    topic.findings === 0 && topic.tests > 0 && el("p", {},
-      `No findings among ${plural(topic.tests, "test")}. That does not show that the communities are alike: a difference may be too small or too rare for this much text.`),
-    topic.tests === 0 && !topic.untested && el("p", {}, "No word is common enough in this topic to be tested."),
+    topic.findings === 0 && el("p", {},
+      `No word was shown to differ most in this topic. That does not show that the communities are alike: a difference may be too small or too rare for this much text.`),
     findings.length < topic.findings && el("p.note", {},
       `This page holds ${whole(findings.length)} of this topic's ${whole(topic.findings)} findings. All are in contrasts.csv.`),
     contrastSections(rows, data.groupPairs.filter((pair) => pair.topic === number), { step: 12 }),
@@ -63,7 +62,7 @@ function topicView(number) {
     topicWords(topic),
     topicContrasts(number),
     sideBySide("Words with no counterpart",
-      "The dictionary has no translation of these that occurs in the other language's text, so they were not tested. The numbers count their uses in the whole corpus.",
+      "No translation of these occurs in the other language's text, so they were not tested. The numbers count their uses in the whole corpus.",
       topic.sides, "untranslated", (words, community) =>
         el("p.chips", {}, words.map(([word, count]) => el("span.chip", {}, inLanguage("span", community, word), el("span.gloss", {}, ` ${whole(count)}`))))),
     sideBySide("Typical documents", "The openings of documents that belong most to this topic.", topic.sides, "documents", (documents, community) =>
