@@ -1,7 +1,7 @@
 """The whole analysis of a trained model."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
@@ -29,6 +29,7 @@ from crossview.contrasts.result import (
     Contrasts,
     check_test,
 )
+from crossview.contrasts.score import Floats
 from crossview.contrasts.settings import ContrastSettings
 from crossview.contrasts.subjects import Subjects
 from crossview.contrasts.terms import Lexicon, Terms, indicator
@@ -38,6 +39,8 @@ from crossview.progress import progress_bar
 from crossview.training.mixtures import NounTopics
 from crossview.training.model import Model
 
+Extension = Callable[[PairTests], dict[str, pd.DataFrame]]
+
 
 def find_contrasts(
     model: Model,
@@ -46,6 +49,8 @@ def find_contrasts(
     pairs: Iterable[Sequence[str]] | None = None,
     groups: Groups | None = None,
     stop_words: Collection[str] = (),
+    covariates: Floats | None = None,
+    extend: Extension | None = None,
     settings: ContrastSettings = ContrastSettings(),  # noqa: B008
     threads: int | None = None,
 ) -> Contrasts:
@@ -57,6 +62,8 @@ def find_contrasts(
         groups: Words to test together: a file or DataFrame with `group, word` and optionally `language, pos`,
             or a mapping from each group's name to its words.
         stop_words: Lemmas that are not tested.
+        covariates: (documents, columns) more features to hold equal, each with a spread of about 1.
+        extend: Makes further tables from each pair's comparison. They are stacked in `Contrasts.extra`.
 
     Example:
         >>> result = find_contrasts(model, groups={"motion": ["rise", "fall", "subir", "caer"]})
@@ -73,7 +80,7 @@ def find_contrasts(
         if test == "paper":
             tester: _PaperTest | _DocumentsTest = _PaperTest(model, settings)
         else:
-            tester = _DocumentsTest(model, settings, pool, cores)
+            tester = _DocumentsTest(model, covariates, extend, settings, pool, cores)
         for number, (pair, each) in enumerate(zip(chosen, languages, strict=True)):
             for name, part in tester.compare(pair, lexicons[each], group_terms(listed, lexicons[each])).items():
                 parts[name].append(part.assign(pair=number) if isinstance(part, pd.DataFrame) else part)
@@ -114,13 +121,24 @@ def find_contrasts(
         summary=summary | {"methods": describe_methods(summary, corpus, translated)},
         mixtures=_mean_mixtures(parts["mixtures"]) if parts["mixtures"] else None,
         comparable=hstack(parts["comparable"], "coo") if parts["comparable"] else None,
+        extra={name: stack(tables) for name, tables in tester.extra.items()},
     )
 
 
 class _DocumentsTest:
     correct = staticmethod(correct)
 
-    def __init__(self, model: Model, settings: ContrastSettings, pool: Executor, cores: int) -> None:
+    def __init__(
+        self,
+        model: Model,
+        covariates: Floats | None,
+        extend: Extension | None,
+        settings: ContrastSettings,
+        pool: Executor,
+        cores: int,
+    ) -> None:
+        self.covariates, self.extend = covariates, extend
+        self.extra: dict[str, list[pd.DataFrame]] = defaultdict(list)
         self.model, self.corpus, self.settings, self.pool = model, model.corpus, settings, pool
         self.topics = [NounTopics(model, chain, cores) for chain in model.chains]
         self.families = find_families(model.corpus)
@@ -132,7 +150,7 @@ class _DocumentsTest:
         subjects, size = Subjects(units, lexicon.shared_nouns(), settings), units.tokens @ np.float32(~lexicon.is_topic)
 
         def tests_of(topics: NounTopics) -> PairTests:
-            comparison = Comparison(units, size, topics, subjects, lexicon.translated, settings)
+            comparison = Comparison(units, size, topics, subjects, self.covariates, lexicon.translated, settings)
             return PairTests(corpus, names, lexicon, comparison, settings, self.pool)
 
         reported = tests_of(self.topics[0])
@@ -148,6 +166,9 @@ class _DocumentsTest:
             for name, table in tables.items():
                 p = table[["term", "side"]].merge(other.p_values(terms[name]), "left")["p"].to_numpy(float)
                 table["chains_agreeing"] += (2 * p <= FINDING_LEVEL) & table["p"].notna()
+
+        for name, table in (self.extend(reported) if self.extend else {}).items():
+            self.extra[name].append(table)
 
         comparison, documents = reported.comparison, len(corpus.document_is_modelled)
         to_documents = indicator(units.document, np.arange(len(size)), (documents, len(size)))
@@ -180,6 +201,7 @@ class _DocumentsTest:
 class _PaperTest:
     def __init__(self, model: Model, settings: ContrastSettings) -> None:
         self.model, self.settings = model, settings
+        self.extra: dict[str, list[pd.DataFrame]] = {}
 
     def compare(self, pair: Pair, lexicon: Lexicon, groups: Terms) -> dict[str, Any]:
         corpus, chain = self.model.corpus, self.model.reported

@@ -56,11 +56,14 @@ class Comparison:
         size: Floats,
         topics: NounTopics,
         subjects: Subjects,
+        covariates: Floats | None,
         translated: bool,
         settings: ContrastSettings,
     ) -> None:
         self.subjects, self.mixtures, side = subjects, topics.mixtures(units.tokens), units.side
         about = [(subjects.profiles, subjects.axes)]
+        if covariates is not None:
+            about.append(Features.block(csr_array(covariates[units.document], dtype=np.float32)))
         features = Features([Features.block(self.mixtures), *about])
         propensity, ridge = fit_propensity(features, side, size, settings.ridge), settings.ridge
         # The chance if both sides had written as much as each other.

@@ -34,8 +34,8 @@ class PairTests:
         self.corpus, self.names, self.lexicon = corpus, np.array(names, object), lexicon
         self.comparison, self.settings, self.pool = comparison, settings, pool
         self.spellings = corpus.tagged.words["word"].to_numpy(object)
-        # A dictionary alone gives rough shares, so a ratio must then be shown to exceed the least one.
-        self.margin = settings.least_ratio if lexicon.translated and corpus.vectors is None else 1
+        # A dictionary alone gives rough shares, so a difference must then be shown to exceed half the least one.
+        self.margin = settings.least_ratio**0.5 if lexicon.translated and corpus.vectors is None else 1
 
     def p_values(self, terms: Terms) -> pd.DataFrame:
         return Scan(self.comparison.balance, terms, self.pool).p_values(self.settings, self.margin)

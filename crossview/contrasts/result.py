@@ -1,6 +1,6 @@
 """What a contrast analysis returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,7 @@ class Contrasts:
     summary: dict[str, Any]
     mixtures: csr_array | coo_array | None = None
     comparable: csr_array | coo_array | None = None
+    extra: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def findings(self) -> pd.DataFrame:

@@ -37,7 +37,8 @@ class Scan:
         self._counts = counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False), counts.data
         self._side = units.side.astype(np.int32)
 
-        lean = score(*self._split(self._tally(0, self._side), EVERY), self._explained[0]).lean.clip(-0.99, 0.99)
+        whole = score(*self._split(self._tally(0, self._side), EVERY), self._explained[0])
+        lean, self._corpus_variance = whole.lean.clip(-0.99, 0.99), np.where(whole.rate > 0, whole.error**2, 0)
         self._scale = np.sqrt([(1 - lean) / (1 + lean), (1 + lean) / (1 - lean)])
         for side, scale in zip(sides, self._scale, strict=True):
             side.data *= scale[side.indices]
@@ -58,7 +59,10 @@ class Scan:
 
     def _cell(self, window: int, terms: Chosen, sums: Sums, size: Sums) -> Cell:
         relative = score(rescale(sums, self._scale[:, terms]), size, self._explained_relative[window, terms])
-        return Cell(sums, score(sums, size, self._explained[window, terms]), relative)
+        # A window is a part of the corpus, so the two ratios err together, and their difference varies the less.
+        variance = relative.error**2
+        error = np.sqrt(np.maximum(variance - self._corpus_variance[terms], variance / 2))
+        return Cell(sums, score(sums, size, self._explained[window, terms]), relative._replace(error=error))
 
     def cell(self, window: int, terms: Chosen = EVERY) -> Cell:
         return self._cell(window, terms, *self._split(self._tally(window, self._side), terms))
