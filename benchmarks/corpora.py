@@ -7,6 +7,7 @@ import numpy as np
 
 import fastgibbs
 from crossview.corpus import prepare, select_documents
+from crossview.corpus.tokens import token_positions
 from crossview.storage import Run
 from crossview.training import TrainSettings
 from crossview.training.fitting import pose
@@ -39,6 +40,19 @@ def arrays_and_concepts(name, documents=None):
     # A bag of words has no word classes, so every third word of its vocabulary stands in for a perspective word.
     documents = [words for words in _bag_of_words(name) if (words % 3).any()]
     return _one_language([words[words % 3 > 0] for words in documents], [words[words % 3 == 0] for words in documents])
+
+
+def in_more_languages(arrays, concepts, languages):
+    """A synthetic corpus whose languages are copies of the two given, in turn. A link has a word of each."""
+    source = np.arange(languages) % 2
+    documents = [np.flatnonzero(arrays.language_of_document == language) for language in source]
+    chosen, tokens = np.concatenate(documents), []
+    for start, words in (arrays[:2], arrays[2:4]):
+        lengths = np.diff(start)[chosen]
+        tokens += [np.append(0, np.cumsum(lengths)), words[token_positions(start[chosen], lengths)]]
+    sizes = [tuple(np.array(own)[source]) for own in (arrays.topic_vocabulary, arrays.perspective_vocabulary)]
+    corpus = fastgibbs.Corpus(*tokens, np.repeat(range(languages), list(map(len, documents))), range(languages), *sizes)
+    return corpus, concepts_from(concepts[(concepts >= 0).all(axis=1)][:, source], sizes[0], include_unmatched=True)
 
 
 def word_lists(arrays):

@@ -2,6 +2,7 @@
 
     python benchmarks/sampler.py [CORPUS:TOPICS:THREADS ...]     time for each token and sweep
     python benchmarks/sampler.py --likelihood CORPUS:TOPICS      time to reach each peer's log-likelihood
+    python benchmarks/sampler.py --languages [CORPUS:TOPICS ...] five languages against two, in CPU time
 
 MALLET is included when MALLET_HOME names the folder that holds dist/mallet.jar.
 """
@@ -13,11 +14,10 @@ import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import perf_counter, process_time
 
-import tomotopy
-import topica
-from corpora import arrays_and_concepts, as_plain_lda, word_lists
+import numpy as np
+from corpora import arrays_and_concepts, as_plain_lda, in_more_languages, word_lists
 
 import fastgibbs
 
@@ -31,6 +31,8 @@ CASES = (
 
 
 def run_tomotopy(documents, topics, threads, untimed, timed):
+    import tomotopy
+
     model = tomotopy.LDAModel(k=topics, alpha=50 / topics, eta=BETA, seed=1)
     model.optim_interval = 0
     for words in documents:
@@ -42,6 +44,8 @@ def run_tomotopy(documents, topics, threads, untimed, timed):
 
 
 def run_topica(sampler, documents, topics, threads, untimed, timed):
+    import topica
+
     model = topica.LDA(topics, alpha_sum=50, beta=BETA, optimize_interval=0, num_threads=threads, sampler=sampler)
     corpus = topica.Corpus.from_documents(documents)
     reached = {0: perf_counter()}
@@ -141,5 +145,29 @@ def likelihood(case, sweeps=500):
         print(f"| {peer} | {target / tokens:.3f} | {seconds:.1f} | {ours} |", flush=True)
 
 
+def languages(cases, turns=15):
+    print("| Corpus | K | Two languages, ns | Five | Ratio |\n|---|" + "--:|" * 4)
+    for case in cases:
+        name, topics = case.split(":")
+        problems = [in_more_languages(*arrays_and_concepts(name), count) for count in (2, 5)]
+        states = [timed_sweeps(start(*problem, int(topics)), UNTIMED, 1)[0] for problem in problems]
+        times = np.zeros((turns, 2))
+        # They take turns, so that a busy moment falls on both. In ten sweeps each language goes first equally often.
+        for turn, which in np.ndindex(times.shape):
+            began = process_time()
+            state = states[which] = timed_sweeps(states[which], 10, 1)[0]
+            times[turn, which] = (process_time() - began) / 10 / sum(map(len, state.assignments)) * 1e9
+        two, five = np.median(times, axis=0)
+        print(
+            f"| {name} | {topics} | {two:.1f} | {five:.1f} | {np.median(times[:, 1] / times[:, 0]):.2f} |", flush=True
+        )
+
+
 if __name__ == "__main__":
-    likelihood(sys.argv[2]) if sys.argv[1:2] == ["--likelihood"] else speed(sys.argv[1:] or CASES)
+    match sys.argv[1:]:
+        case ["--likelihood", case]:
+            likelihood(case)
+        case ["--languages", *cases]:
+            languages(cases or ("news:50", "news:175", "tweets:325"))
+        case cases:
+            speed(cases or CASES)

@@ -1,7 +1,7 @@
 """A Markov chain: its state, `init` and `step`. The loop is the caller's."""
 
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, permutations, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +17,12 @@ from fastgibbs.corpus import (
     checked,
     checked_concepts,
     degrees,
+    is_link,
     require_below,
 )
 from fastgibbs.counts import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Counts, Table
 from fastgibbs.lanes import aligned_zeros, padded
-from fastgibbs.links import Links, links_of, rest, wake
+from fastgibbs.links import Links, lay_out_links, rest, wake
 from fastgibbs.schedule import MAX_SHARDS, plan
 from fastgibbs.shards import Shard, merge, new_shard, sample
 from fastgibbs.streams import Stream, streams
@@ -51,7 +52,7 @@ class State(NamedTuple):
     `sweeps`, `assignments` and `link_counts` are enough for `init` to continue it exactly.
 
     Attributes:
-        link_counts: (two-word concepts, padded topics) tokens of the resting language.
+        link_counts: The resting languages' tokens of each link in each topic; see `links`.
     """
 
     corpus: Corpus
@@ -63,12 +64,12 @@ class State(NamedTuple):
     sweeps: int
     assignments: Assignments
     link_counts: Table
-    languages: tuple[Language, Language]
+    languages: tuple[Language, ...]
 
     @property
-    def awake(self) -> int:
-        """The language that is sampled next. Sweeps take the languages in alternating order, to change only once."""
-        return self.sweeps % 2
+    def order(self) -> list[int]:
+        """The languages as the next sweep takes them. It starts with the one that is awake, where the last ended."""
+        return [(turn - self.sweeps) % len(self.languages) for turn in range(len(self.languages))]
 
 
 def init(
@@ -109,11 +110,12 @@ def init(
     for given, words in zip(assignments, (corpus.topic_words, corpus.perspective_words), strict=True):
         require_below(np.reshape(given, len(words)), topics, "assignments")
     assignments = Assignments(*(np.array(given, np.uint16) for given in assignments))
-    if not follows_topic_words(corpus, assignments, np.full(topics, -1)):
+    if not follows_topic_words(corpus.documents, assignments, np.full(topics, -1)):
         raise ValueError("a perspective word must be in the topic of one of its document's topic words")
 
-    linked = concepts[(concepts != NO_WORD).all(axis=1)]
-    tables = _narrowed([count_words(corpus, assignments, language, padded(topics)) for language in (0, 1)], linked)
+    linked = concepts[is_link(concepts)]
+    links_of_language, link_rows = lay_out_links(linked, corpus.topic_vocabulary)
+    tables = _narrowed([count_words(corpus, assignments, each, padded(topics)) for each in corpus.languages], linked)
     totals = aligned_zeros((FIRST_COMMUNITY + len(corpus.language_of_community), padded(topics)), np.int32)
 
     def lay_out(language: int) -> Language:
@@ -126,33 +128,41 @@ def init(
             new_shard(corpus, schedule, view, weighing_for(topics, priors.alpha), by_word)
             for schedule, view in zip(schedules, views or [counts], strict=False)
         ]
-        links, parts = links_of(linked[:, language], corpus.topic_vocabulary[language]), max(len(schedules), 1)
+        links, parts = links_of_language[language], max(len(schedules), 1)
         urns = aligned_zeros((parts, 3, padded(np.diff(links.start).max(initial=1))), np.float32)
         return Language(counts, links, shard_list, copies, _word_ranges(counts.table, links, parts), urns)
 
-    resting_counts, languages = aligned_zeros((len(linked), padded(topics)), tables[0].dtype), (lay_out(0), lay_out(1))
+    resting_counts = aligned_zeros((link_rows, padded(topics)), tables[0].dtype)
+    languages = tuple(map(lay_out, corpus.languages))
     state = State(corpus, concepts, topics, priors, exact, seed, sweeps, assignments, resting_counts, languages)
+    awake, *resting = (languages[each] for each in state.order)
     if link_counts is None:
-        in_stages([_resting(state, languages[1 - state.awake], streams(MAX_SHARDS, seed, sweeps, 1))], threads=1)
+        for turn, language in enumerate(resting, 1):
+            numbers = streams(turn * MAX_SHARDS, seed, sweeps, 1)[-MAX_SHARDS:]
+            in_stages([_waking(state, language), _resting(state, language, numbers)], threads=1)
     else:
         resting_counts[:] = link_counts
-    in_stages([_waking(state, languages[state.awake])], threads=1)
+        # The awake language's parts are no longer among the resting tokens, so waking must not take them out again.
+        resting_counts[np.setdiff1d(awake.links.parts, awake.links.resting)] = 0
+    in_stages([_waking(state, awake)], threads=1)
     return state
 
 
 def step(state: State, threads: int = 1) -> State:
     """Resample every token once. The result does not depend on `threads`."""
-    first, second = state.languages[state.awake], state.languages[1 - state.awake]
-    jobs = max(len(first.word_ranges), len(second.word_ranges))
-    numbers = streams(3 * jobs, state.seed, state.sweeps).reshape(3, jobs, -1)
-    stages = [_sampling(state, first, numbers[0])]
-    if len(state.link_counts):
-        # The jobs that draw the topic words' concepts merge their rows too, which spares the threads a wait.
-        topic_words = state.corpus.topic_vocabulary[state.awake]
-        stages += [_resting(state, first, numbers[1]) + _merging(first, topic_words), _waking(state, second)]
-    else:
-        stages.append(_merging(first))
-    in_stages([*stages, _sampling(state, second, numbers[2]), _merging(second)], threads)
+    turns = [state.languages[each] for each in state.order]
+    jobs = max(len(language.word_ranges) for language in state.languages)
+    numbers = streams(2 * len(turns) * jobs, state.seed, state.sweeps).reshape(len(turns), 2, jobs, -1)
+    stages = []
+    for language, following, (to_sample, to_rest) in zip_longest(turns, turns[1:], numbers):
+        stages.append(_sampling(state, language, to_sample))
+        if following is not None and len(state.link_counts):
+            # The jobs that draw the topic words' concepts merge their rows too, which spares the threads a wait.
+            merging = _merging(language, first_row=len(language.links.start) - 1)
+            stages += [_resting(state, language, to_rest) + merging, _waking(state, following)]
+        else:
+            stages.append(_merging(language))
+    in_stages(stages, threads)
     return state._replace(sweeps=state.sweeps + 1)
 
 
@@ -200,12 +210,12 @@ def _waking(state: State, language: Language) -> list[Job]:
 def _narrowed(tables: list[NDArray[np.int32]], linked: Concepts) -> list[Table]:
     """16-bit counts halve the memory traffic. They are safe if no row, with its partners, could overflow."""
     tokens = [table.sum(axis=1) for table in tables]
-    largest = max(
-        (tokens[side] + np.bincount(linked[:, side], tokens[1 - side][linked[:, 1 - side]], len(tokens[side]))).max(
-            initial=0
-        )
-        for side in (0, 1)
-    )
+    most = [own.copy() for own in tokens]
+    for own, other in permutations(range(len(tables)), 2):
+        pairs = linked[:, [own, other]].astype(np.int64)
+        codes = np.unique(pairs[(pairs != NO_WORD).all(axis=1)] @ [1 << 32, 1])
+        np.add.at(most[own], codes >> 32, tokens[other][codes & 0xFFFFFFFF])
+    largest = max(each.max(initial=0) for each in most)
     narrowed = [aligned_zeros(table.shape, np.uint16 if largest < 2**16 else np.int32) for table in tables]
     for narrow, table in zip(narrowed, tables, strict=True):
         narrow[:] = table
@@ -215,7 +225,7 @@ def _narrowed(tables: list[NDArray[np.int32]], linked: Concepts) -> list[Table]:
 def _counts(
     corpus: Corpus, concepts: Concepts, priors: Priors, language: int, table: Table, totals: NDArray[np.int32]
 ) -> Counts:
-    """One language's counts. Its tokens are added to `totals`, which both languages share."""
+    """One language's counts. Its tokens are added to `totals`, which all languages share."""
     vocabulary = corpus.topic_vocabulary[language]
     degree = degrees(concepts, language, vocabulary)
     communities = np.flatnonzero(corpus.language_of_community == language)

@@ -9,17 +9,27 @@ MAX_TOPICS = 4096
 NO_WORD = -1
 
 Concepts = NDArray[np.int32]
-"""(concepts, 2): a topic word of the first language and one of the second, or NO_WORD.
+"""(concepts, languages): a topic word of each language, or NO_WORD.
 
 A word with a concept of its own is in no other. A word in no concept is relegated to its language's background.
 """
+
+
+class Documents(NamedTuple):
+    """The part of a corpus that kernels take. Its type is the same for any number of languages, to compile once."""
+
+    topic_start: NDArray[np.int64]
+    topic_words: NDArray[np.int32]
+    perspective_start: NDArray[np.int64]
+    perspective_words: NDArray[np.int32]
+    community_of_document: NDArray[np.int32]
 
 
 class Corpus(NamedTuple):
     """Documents as flat arrays. Words are numbered from 0 within their language and kind.
 
     Document d holds `topic_words[topic_start[d]:topic_start[d + 1]]`, and likewise its perspective words.
-    Both vocabulary sizes are pairs, for the first language and the second; with one language the second is 0.
+    Both vocabularies have a size for each language, which may be 0.
     """
 
     topic_start: NDArray[np.int64]
@@ -28,8 +38,16 @@ class Corpus(NamedTuple):
     perspective_words: NDArray[np.int32]
     community_of_document: NDArray[np.int32]
     language_of_community: NDArray[np.int32]
-    topic_vocabulary: tuple[int, int]
-    perspective_vocabulary: tuple[int, int]
+    topic_vocabulary: tuple[int, ...]
+    perspective_vocabulary: tuple[int, ...]
+
+    @property
+    def languages(self) -> range:
+        return range(len(self.topic_vocabulary))
+
+    @property
+    def documents(self) -> Documents:
+        return Documents(*self[:5])
 
     @property
     def language_of_document(self) -> NDArray[np.int32]:
@@ -55,8 +73,11 @@ def checked(corpus: Corpus) -> Corpus:
     """The corpus in the kernels' own types. Kernels do not check bounds, so this does."""
     kinds = (np.int64, np.int32, np.int64, np.int32, np.int32, np.int32)
     arrays = [np.require(array, kind, ["C", "W"]) for array, kind in zip(corpus, kinds, strict=False)]
-    corpus = Corpus(*arrays, _pair(corpus.topic_vocabulary), _pair(corpus.perspective_vocabulary))  # type: ignore[call-arg, arg-type]
-    require_below(corpus.language_of_community, 2, "languages")
+    vocabularies = (tuple(map(int, sizes)) for sizes in (corpus.topic_vocabulary, corpus.perspective_vocabulary))
+    corpus = Corpus._make([*arrays, *vocabularies])
+    if len(corpus.topic_vocabulary) != len(corpus.perspective_vocabulary):
+        raise ValueError("both vocabularies must have a size for each language")
+    require_below(corpus.language_of_community, len(corpus.languages), "languages")
     require_below(corpus.community_of_document, len(corpus.language_of_community), "communities")
     for start, words, sizes in (
         (corpus.topic_start, corpus.topic_words, corpus.topic_vocabulary),
@@ -71,16 +92,23 @@ def checked(corpus: Corpus) -> Corpus:
     return corpus
 
 
-def checked_concepts(concepts: Concepts, vocabulary: tuple[int, int]) -> Concepts:
-    concepts = np.array(concepts, np.int32).reshape(-1, 2)
+def checked_concepts(concepts: Concepts, vocabulary: tuple[int, ...]) -> Concepts:
+    concepts = np.array(concepts, np.int32, ndmin=2)
+    if concepts.shape[1:] != (len(vocabulary),):
+        raise ValueError("a concept must have a word, or NO_WORD, for each language")
     require_below(concepts + 1, np.array(vocabulary) + 1, "the concepts' words")
     if len(concepts) == 0 or (concepts == NO_WORD).all(axis=1).any():
         raise ValueError("there must be a concept, and each must hold a word")
-    for language in (0, 1):
-        alone = concepts[concepts[:, 1 - language] == NO_WORD, language]
-        if (degrees(concepts, language, vocabulary[language])[alone] > 1).any():
+    alone = concepts[~is_link(concepts)]
+    for language, words in enumerate(vocabulary):
+        if (degrees(concepts, language, words)[degrees(alone, language, words) > 0] > 1).any():
             raise ValueError("a word with a concept of its own cannot be in another")
     return concepts
+
+
+def is_link(concepts: Concepts) -> NDArray[np.bool_]:
+    """Whether each concept has words of several languages."""
+    return (concepts != NO_WORD).sum(axis=1) > 1
 
 
 def degrees(concepts: Concepts, language: int, vocabulary: int) -> NDArray[np.int64]:
@@ -92,7 +120,3 @@ def degrees(concepts: Concepts, language: int, vocabulary: int) -> NDArray[np.in
 def require_below(values: NDArray[np.integer], limit: int | NDArray[np.integer], what: str) -> None:
     if ((values < 0) | (values >= limit)).any():
         raise ValueError(f"{what} are out of range")
-
-
-def _pair(sizes: tuple[int, int]) -> tuple[int, int]:
-    return int(sizes[0]), int(sizes[1])

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from fastgibbs.chain import State
 from fastgibbs.compiling import kernel
-from fastgibbs.corpus import NO_WORD, Assignments, Corpus
+from fastgibbs.corpus import NO_WORD, Assignments, Corpus, Documents, is_link
 from fastgibbs.counts import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Table
 from fastgibbs.lanes import LANES, load, lowest_bit
 from fastgibbs.links import rest
@@ -24,14 +24,16 @@ def concept_counts(state: State) -> NDArray[np.int32]:
 
 def _padded_concept_counts(state: State) -> NDArray[np.int32]:
     counts = np.empty((len(state.concepts), state.languages[0].counts.table.shape[1]), np.int32)
-    awake, drawn = state.languages[state.awake], state.link_counts.copy()
-    words = state.corpus.topic_vocabulary[state.awake]
+    awake, drawn = state.languages[state.order[0]], state.link_counts.copy()
+    words, linked = len(awake.links.start) - 1, is_link(state.concepts)
     stream = streams(1, state.seed, state.sweeps, 2)[0]
     rest(awake.counts.table[:words].copy(), awake.links, drawn, (0, words), state.priors.beta, awake.urns[0], stream)
-    counts[(state.concepts != NO_WORD).all(axis=1)] = drawn + state.link_counts
-    for side, language in enumerate(state.languages):
-        alone = state.concepts[:, 1 - side] == NO_WORD
-        counts[alone] = language.counts.table[state.concepts[alone, side]]
+    of_links = state.link_counts[: linked.sum()].copy()
+    of_links[awake.links.resting] += drawn[awake.links.parts]
+    counts[linked] = of_links
+    for own, language in zip(state.concepts.T, state.languages, strict=True):
+        alone = ~linked & (own != NO_WORD)
+        counts[alone] = language.counts.table[own[alone]]
     return counts
 
 
@@ -51,7 +53,7 @@ def log_joint(state: State) -> float:
     counting = np.arange(lengths.max(initial=0) + 1)
     with np.errstate(divide="ignore"):
         logs = np.log([counting + alpha, counting + state.topics * alpha, counting])
-    total = _log_assignments(corpus, state.assignments, logs, np.zeros(state.topics, np.int64))
+    total = _log_assignments(corpus.documents, state.assignments, logs, np.zeros(state.topics, np.int64))
     total += _log_rising(_padded_concept_counts(state), beta)
     for side, language in enumerate(state.languages):
         total += _log_rising(language.counts.table[corpus.topic_vocabulary[side] :], perspective_beta)
@@ -76,7 +78,7 @@ def _log_rising(table: Table, prior: float) -> float:
 
 @kernel
 def _log_assignments(
-    corpus: Corpus, assignments: Assignments, logs: NDArray[np.float64], in_topic: NDArray[np.int64]
+    corpus: Documents, assignments: Assignments, logs: NDArray[np.float64], in_topic: NDArray[np.int64]
 ) -> float:
     """ln p(z) + ln p(x | z). The rows of `logs` are ln(n + α), ln(n + Kα) and ln n."""
     total = 0.0
@@ -103,17 +105,16 @@ def add_word_counts(state: State, table: NDArray[np.int32] | None = None) -> NDA
     corpus, starts = state.corpus, first_rows(state.corpus)
     table = np.zeros((starts[-1], state.topics), np.int32) if table is None else table
     topic_rows = np.array(corpus.topic_vocabulary)[corpus.language_of_community]
-    tally(corpus, state.assignments, starts[:-1], starts[:-1] + topic_rows, table)
+    tally(corpus.documents, state.assignments, starts[:-1], starts[:-1] + topic_rows, table)
     return table
 
 
-def topic_word_counts(state: State) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+def topic_word_counts(state: State) -> tuple[NDArray[np.int32], ...]:
     """For each language, (topic words, topics) tokens."""
-    first, second = (
-        count_words(state.corpus, state.assignments, side, state.topics)[: state.corpus.topic_vocabulary[side]]
-        for side in (0, 1)
+    return tuple(
+        count_words(state.corpus, state.assignments, language, state.topics)[:words]
+        for language, words in enumerate(state.corpus.topic_vocabulary)
     )
-    return first, second
 
 
 class DocumentCounts(NamedTuple):

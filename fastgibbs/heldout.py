@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.compiling import kernel
-from fastgibbs.corpus import Corpus
+from fastgibbs.corpus import Corpus, Documents
 from fastgibbs.inference import (
     Chain,
     Document,
@@ -68,7 +68,7 @@ def log_likelihoods(
         scales = np.zeros(len(chain.topic_of_token), np.float32)
         proposal = Proposal(lean, guess, scales, likely, running, chain.topic_of_token.copy())
         for words, result in zip((topic_words_only, corpus), results, strict=True):
-            _estimate(words, first, topics, chain, proposal, key, samples, result[first:stop])
+            _estimate(words.documents, first, topics, chain, proposal, key, samples, result[first:stop])
 
     in_parts(corpus, topics, job, threads)
     results[1] -= results[0]
@@ -77,7 +77,7 @@ def log_likelihoods(
 
 @kernel
 def _estimate(
-    corpus: Corpus,
+    corpus: Documents,
     first: int,
     topics: Topics,
     chain: Chain,

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from fastgibbs.compiling import inlined, kernel
-from fastgibbs.corpus import NO_WORD, Assignments, Concepts, Corpus, Priors, checked
+from fastgibbs.corpus import NO_WORD, Assignments, Concepts, Corpus, Documents, Priors, checked
 from fastgibbs.estimates import DocumentCounts, first_rows
 from fastgibbs.lanes import LANES, Lanes, aligned_zeros, convert, lane, load, lowest_bit, padded, running_sum, store
 from fastgibbs.streams import Stream, below, streams, uniform
@@ -52,7 +52,7 @@ def fixed_topics(
 
     Args:
         within_language: Normalise each topic over a language's own words, so that variants can be compared.
-            False keeps the probabilities that training uses, which leave room for the other language's words.
+            False keeps the probabilities that training uses, which leave room for the other languages' words.
     """
     starts, topics = first_rows(corpus), concept_counts.shape[1]
     middles = starts[:-1] + np.array(corpus.topic_vocabulary)[corpus.language_of_community]
@@ -161,7 +161,7 @@ def _take(words: Words, first_row: int, room: Words, stream: Stream) -> None:
 
 
 @kernel
-def start(corpus: Corpus, number: int, topics: Topics, chain: Chain, seed: np.uint64) -> tuple[int, int]:
+def start(corpus: Documents, number: int, topics: Topics, chain: Chain, seed: np.uint64) -> tuple[int, int]:
     """Put a document in the chain's room, and draw each token's topic given the earlier ones. Returns its lengths."""
     community, chain.stream[0] = corpus.community_of_document[number], seed
     nouns = corpus.topic_words[corpus.topic_start[number] : corpus.topic_start[number + 1]]
@@ -282,7 +282,7 @@ def infer(
         room = (stop - first) * topics.size
         sums = DocumentCounts(np.zeros(stop - first + 1, np.int64), np.empty(room, np.uint16), np.empty(room, "f4"))
         history = np.empty((len(chain.topic_of_token) + len(chain.topic_of_perspective), samples), np.uint16)
-        _infer(corpus, first, topics, chain, key, history, sums, assignments, probabilities)
+        _infer(corpus.documents, first, topics, chain, key, history, sums, assignments, probabilities)
         used = sums.start[-1]
         parts[stop] = DocumentCounts(sums.start, sums.topics[:used], sums.tokens[:used]).mixtures(topics.size)
         advance(stop - first)
@@ -293,7 +293,7 @@ def infer(
 
 @kernel
 def _infer(
-    corpus: Corpus,
+    corpus: Documents,
     first: int,
     topics: Topics,
     chain: Chain,

@@ -1,8 +1,13 @@
-"""Concepts that link the two languages, without a concept for each token.
+"""Links: concepts with words of several languages, sampled without a concept for each token.
 
-While one language is sampled, the other's concept counts are fixed and act as a prior, and the sampled language's
-choice of concept can be summed out: a word's row holds its own tokens and those of all its concepts in the other
-language. When the languages change places, the concept counts of the one that now rests are drawn given its topics.
+One language at a time is *awake*, and is sampled. The others *rest*: their tokens of each link are fixed, and act as a
+prior. The awake language's choice of concept can then be summed out, so that a word's row in the table simply holds its
+own tokens and the resting tokens of all its links. `wake` adds those to the rows. `rest` takes them out again, and
+deals the word's own tokens among its links, given their topics.
+
+The *link counts* have a column for each topic. They start with a row for each link: its resting tokens. A language's
+*part* of those is needed again when it wakes. With two languages that is the whole row; otherwise parts have rows of
+their own, further down.
 """
 
 from typing import NamedTuple
@@ -11,36 +16,56 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.compiling import inlined, kernel
+from fastgibbs.corpus import NO_WORD, Concepts
 from fastgibbs.counts import Table
 from fastgibbs.lanes import LANES, convert, lane_numbers, load, lowest_bit, store, where
 from fastgibbs.streams import Stream, uniform_lanes
 
 
 class Links(NamedTuple):
-    """The two-word concepts of word w are `concepts[start[w]:start[w + 1]]`, as rows of the link counts."""
+    """One language's links, by word: those of word w are at `start[w]:start[w + 1]`.
+
+    Attributes:
+        resting: The row of the link counts that has the link's resting tokens.
+        parts: The row that has this language's part of them.
+    """
 
     start: NDArray[np.int64]
-    concepts: NDArray[np.uint32]
+    resting: NDArray[np.uint32]
+    parts: NDArray[np.uint32]
 
 
-def links_of(words: NDArray[np.int32], vocabulary: int) -> Links:
-    order = np.argsort(words, kind="stable")
-    return Links(np.searchsorted(words[order], np.arange(vocabulary + 1)), order.astype(np.uint32))
+def lay_out_links(linked: Concepts, vocabulary: tuple[int, ...]) -> tuple[list[Links], int]:
+    """Each language's links, and the number of rows of the link counts."""
+    links, rows = [], len(linked)
+    for words, size in zip(linked.T, vocabulary, strict=True):
+        resting = np.argsort(words, kind="stable")[np.count_nonzero(words == NO_WORD) :].astype(np.uint32)
+        parts, apart = resting.copy(), np.full(len(resting), len(vocabulary) > 2)
+        parts[apart] = rows + np.arange(apart.sum())
+        rows += int(apart.sum())
+        links.append(Links(np.searchsorted(words[resting], np.arange(size + 1)), resting, parts))
+    return links, rows
 
 
 @inlined
-def _add_partners(table: Table, links: Links, link_counts: Table, word: int, sign: int) -> None:
-    for link in range(links.start[word], links.start[word + 1]):
-        concept = links.concepts[link]
-        for k in range(0, table.shape[1], LANES):
-            store(table, (word, k), load(table, (word, k)) + load(link_counts, (concept, k)) * sign)
+def _add_row(target: Table, row: int, source: Table, added: int, sign: int) -> None:
+    for k in range(0, target.shape[1], LANES):
+        store(target, (row, k), load(target, (row, k)) + load(source, (added, k)) * sign)
+
+
+@inlined
+def _add_part(links: Links, link_counts: Table, link: int, sign: int) -> None:
+    if links.parts[link] != links.resting[link]:
+        _add_row(link_counts, links.resting[link], link_counts, links.parts[link], sign)
 
 
 @kernel
 def wake(table: Table, copies: Table, links: Links, link_counts: Table, words: tuple[int, int]) -> None:
-    """Add the resting language's tokens to the rows of a range of words, in the table and its copies."""
+    """Wake a range of words, in the table and its copies."""
     for word in range(*words):
-        _add_partners(table, links, link_counts, word, 1)
+        for link in range(links.start[word], links.start[word + 1]):
+            _add_part(links, link_counts, link, -1)
+            _add_row(table, word, link_counts, links.resting[link], 1)
         for copy in range(len(copies) if links.start[word + 1] > links.start[word] else 0):
             for k in range(0, table.shape[1], LANES):
                 store(copies, (copy, word, k), load(table, (word, k)))
@@ -56,27 +81,30 @@ def rest(
     scratch: NDArray[np.float32],
     stream: Stream,
 ) -> None:
-    """Undo `wake`, and replace the other language's link counts by a draw of this one's.
+    """Put a range of words to rest.
 
-    A word's tokens in a topic choose among its concepts from a Pólya urn that starts with the other language's counts
-    plus β. `scratch` has three rows, with a lane for each of a word's concepts.
+    A word's tokens in a topic choose among its links from a Pólya urn that starts with their resting tokens plus β.
+    `scratch` has three rows, with a lane for each of a word's links.
     """
     for word in range(*words):
         first, degree = links.start[word], links.start[word + 1] - links.start[word]
-        _add_partners(table, links, link_counts, word, -1)
+        for link in range(first, first + degree):
+            _add_row(table, word, link_counts, links.resting[link], -1)
         for block in range(0, table.shape[1] if degree else 0, LANES):
             own = load(table, (word, block))
             if degree == 1:
-                store(link_counts, (links.concepts[first], block), own)
+                store(link_counts, (links.parts[first], block), own)
                 continue
             topics = own > 0
             for link in range(first, first + degree):
-                place = (links.concepts[link], block)
-                store(link_counts, place, where(topics, load(link_counts, place), 0))
+                kept = where(topics, load(link_counts, (links.resting[link], block)), 0)
+                store(link_counts, (links.parts[link], block), kept)
             while topics:
                 topic = np.uint64(block + lowest_bit(topics))
                 topics &= topics - 1
                 _draw_from_urn(links, link_counts, first, degree, topic, table[word, topic], beta, scratch, stream)
+        for link in range(first, first + degree):
+            _add_part(links, link_counts, link, 1)
 
 
 @inlined
@@ -94,7 +122,7 @@ def _draw_from_urn(
     """Each lane follows one boundary between concepts, which moves up whenever a draw falls below it."""
     total = 0.0
     for index in range(degree):
-        total += link_counts[links.concepts[first + index], topic] + beta
+        total += link_counts[links.resting[first + index], topic] + beta
         scratch[0, index] = total
     start = stream[0]
     for block in range(0, degree, LANES):
@@ -110,5 +138,5 @@ def _draw_from_urn(
     scratch[1, degree - 1] = tokens
     previous = 0
     for index in range(degree):
-        link_counts[links.concepts[first + index], topic] = int(scratch[1, index]) - previous
+        link_counts[links.parts[first + index], topic] = int(scratch[1, index]) - previous
         previous = int(scratch[1, index])

@@ -1,4 +1,4 @@
-"""Concepts from dictionary pairs, and the M-step that matches words again from their topics."""
+"""Concepts from links, and the M-step that matches the words of two languages again from their topics."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -28,12 +28,12 @@ _WEIGHT_STEPS = 16
 _ROWS_AT_ONCE = 10_000
 
 
-def concepts_from(pairs: Pairs, vocabulary: tuple[int, int], include_unmatched: bool) -> Concepts:
-    """A concept for each pair and, unless they are relegated, for each word in no pair."""
-    parts = [np.reshape(pairs, (-1, 2))]
-    for language in (0, 1) if include_unmatched else ():
-        unmatched = np.flatnonzero(degrees(parts[0], language, vocabulary[language]) == 0)
-        parts.append(np.full((len(unmatched), 2), NO_WORD))
+def concepts_from(links: Concepts, vocabulary: tuple[int, ...], include_unmatched: bool) -> Concepts:
+    """A concept for each link and, unless they are relegated, for each word in no link."""
+    parts = [np.reshape(links, (len(links), len(vocabulary)))]
+    for language, words in enumerate(vocabulary if include_unmatched else ()):
+        unmatched = np.flatnonzero(degrees(parts[0], language, words) == 0)
+        parts.append(np.full((len(unmatched), len(vocabulary)), NO_WORD))
         parts[-1][:, language] = unmatched
     return np.concatenate(parts).astype(np.int32)
 

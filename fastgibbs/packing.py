@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastgibbs.batch import BATCH
 from fastgibbs.compiling import inlined, kernel
-from fastgibbs.corpus import Corpus
+from fastgibbs.corpus import Corpus, Documents
 from fastgibbs.counts import Counts
 from fastgibbs.schedule import Schedule
 from fastgibbs.tokens import tokens_in
@@ -54,13 +54,13 @@ def pack(corpus: Corpus, schedule: Schedule, counts: Counts) -> Packing:
     packing = Packing(np.append(firsts, len(lengths)), *slots, np.zeros(3 * len(firsts) + 1, np.int64))  # type: ignore[call-arg]
     entries, spare = np.empty((2, np.add.reduceat(lengths, firsts).max()), np.uint64)
     queue = _Queue(entries, np.zeros(BATCH, np.int64), np.zeros(BATCH, np.int64), spare, np.zeros(rows, np.int64))
-    _pack(corpus, schedule, counts.family_of_row, packing, queue, np.full(rows, -1))
+    _pack(corpus.documents, schedule, counts.family_of_row, packing, queue, np.full(rows, -1))
     return packing._replace(batch_start=packing.batch_start[: packing.phase_start[-1] + 1].copy())
 
 
 @kernel
 def _pack(
-    corpus: Corpus,
+    corpus: Documents,
     schedule: Schedule,
     family_of_row: NDArray[np.uint32],
     packing: Packing,

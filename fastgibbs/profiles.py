@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.compiling import kernel
-from fastgibbs.corpus import Corpus
+from fastgibbs.corpus import Corpus, Documents
 from fastgibbs.lanes import LANES, aligned_zeros, convert, lane, load, padded, running_sum, store
 
 Floats = NDArray[np.float32]
@@ -32,7 +32,7 @@ def word_profiles(corpus: Corpus, topic_of_token: NDArray[np.uint16], topics: in
         rates[:, :topics] = counts[:, :topics] + _LEAST_COUNT
         rates[:, :topics] /= rates[:, :topics].sum(axis=0) + 1
         counts[:] = 0
-        _share_out(corpus, topic_of_token, documents, prior, rates, weights, counts)
+        _share_out(corpus.documents, topic_of_token, documents, prior, rates, weights, counts)
     tokens = counts.sum(axis=1, keepdims=True)
     counts -= np.minimum(_LEAK * np.sqrt(tokens / topics), counts.max(axis=1, keepdims=True) / 2)
     np.maximum(counts, 0, out=counts)
@@ -42,7 +42,7 @@ def word_profiles(corpus: Corpus, topic_of_token: NDArray[np.uint16], topics: in
 
 @kernel
 def _share_out(
-    corpus: Corpus,
+    corpus: Documents,
     topic_of_token: NDArray[np.uint16],
     documents: NDArray[np.intp],
     prior: float,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.compiling import kernel
-from fastgibbs.corpus import Assignments, Corpus
+from fastgibbs.corpus import Assignments, Corpus, Documents
 
 
 def random_assignments(corpus: Corpus, topics: int, seed: int) -> Assignments:
@@ -19,7 +19,7 @@ def random_assignments(corpus: Corpus, topics: int, seed: int) -> Assignments:
 def first_perspective_rows(corpus: Corpus) -> NDArray[np.int64]:
     """Where each community's perspective words start in its language's table."""
     first_row = np.zeros(len(corpus.language_of_community), np.int64)
-    for language in (0, 1):
+    for language in corpus.languages:
         own = corpus.language_of_community == language
         first_row[own] = corpus.topic_vocabulary[language] + corpus.perspective_vocabulary[language] * np.arange(
             own.sum()
@@ -32,13 +32,13 @@ def count_words(corpus: Corpus, assignments: Assignments, language: int, width: 
     own = corpus.language_of_community == language
     rows = corpus.topic_vocabulary[language] + corpus.perspective_vocabulary[language] * own.sum()
     table = np.zeros((rows, width), np.int32)
-    tally(corpus, assignments, np.where(own, 0, -1), first_perspective_rows(corpus), table)
+    tally(corpus.documents, assignments, np.where(own, 0, -1), first_perspective_rows(corpus), table)
     return table
 
 
 @kernel
 def tally(
-    corpus: Corpus,
+    corpus: Documents,
     assignments: Assignments,
     first_topic_row: NDArray[np.int64],
     first_perspective_row: NDArray[np.int64],
@@ -57,7 +57,7 @@ def tally(
 
 
 @kernel
-def follows_topic_words(corpus: Corpus, assignments: Assignments, last_seen_in: NDArray[np.int64]) -> bool:
+def follows_topic_words(corpus: Documents, assignments: Assignments, last_seen_in: NDArray[np.int64]) -> bool:
     """Whether each perspective word is in a topic of one of its document's topic words."""
     for document in range(len(corpus.community_of_document)):
         for token in range(corpus.topic_start[document], corpus.topic_start[document + 1]):

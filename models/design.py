@@ -23,21 +23,21 @@ class Design:
     """A corpus without its words, and the model's settings. Words are numbered from 0 within their language and kind.
 
     Attributes:
-        concepts: Pairs of a topic word of the first language and one of the second, or NO_WORD. They decide the
+        concepts: Rows with a topic word, or NO_WORD, for each language. They decide the
             variant. It is SINGLE if no word is in two concepts, and otherwise MULTIPLE. An unmatched word has a
             concept of its own under INCLUDE, and none under RELEGATE.
         topic_lengths, perspective_lengths: Each document's number of words of that kind.
-        topic_vocabulary, perspective_vocabulary: The number of words in each language; (n, 0) for one language.
+        topic_vocabulary, perspective_vocabulary: The number of words in each language.
     """
 
     topics: int
-    concepts: Sequence[tuple[int, int]]
+    concepts: Sequence[tuple[int, ...]]
     language_of_community: Sequence[int]
     community_of_document: Sequence[int]
     topic_lengths: Sequence[int]
     perspective_lengths: Sequence[int]
-    topic_vocabulary: tuple[int, int]
-    perspective_vocabulary: tuple[int, int]
+    topic_vocabulary: tuple[int, ...]
+    perspective_vocabulary: tuple[int, ...]
     alpha: float
     beta: float
     perspective_beta: float
@@ -45,6 +45,8 @@ class Design:
     def __post_init__(self) -> None:
         if not len(self.community_of_document) == len(self.topic_lengths) == len(self.perspective_lengths):
             raise ValueError("each document needs a community and both lengths")
+        if {len(self.perspective_vocabulary), *map(len, self.concepts)} != {len(self.topic_vocabulary)}:
+            raise ValueError("each concept, and both vocabularies, need an entry for each language")
         if min(self.topic_lengths) < 1:
             raise ValueError("each document needs a topic word")
 

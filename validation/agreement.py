@@ -1,5 +1,7 @@
 """Summaries of assignments that do not depend on how the topics are numbered."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 
@@ -16,17 +18,18 @@ def agreement(design: Design, words: Words, topics: Integers) -> pd.DataFrame:
         cell = (np.arange(len(topic))[:, None] * groups + group) * design.topics + topic
         return np.bincount(cell.ravel(), minlength=len(topic) * groups * design.topics).reshape(len(topic), groups, -1)
 
-    first_words, most = design.topic_vocabulary[0], max(design.perspective_vocabulary)
-    by_word = count(z, words.topic + first_words * design.language_of_token.topic, sum(design.topic_vocabulary))
+    first_word, most = np.cumsum([0, *design.topic_vocabulary]), max(design.perspective_vocabulary)
+    by_word = count(z, words.topic + first_word[design.language_of_token.topic], first_word[-1])
     perspective = words.perspective + most * design.community_of_token.perspective
     by_perspective = count(x, perspective, most * len(design.language_of_community))
     z_by_document, x_by_document = count(z, document.topic, documents), count(x, document.perspective, documents)
-    links = np.array([concept for concept in design.concepts if NO_WORD not in concept], np.int64).reshape(-1, 2)
+    members = ([first_word[own] + word for own, word in enumerate(row) if word != NO_WORD] for row in design.concepts)
+    links = np.array([pair for own in members for pair in combinations(own, 2)], np.int64).reshape(-1, 2)
     pairs = {
         "any two nouns": _within(by_word.sum(axis=1, keepdims=True)),
         "nouns of a document": _within(z_by_document),
         "uses of a noun": _within(by_word),
-        "translations": _between(by_word[:, links[:, 0]], by_word[:, first_words + links[:, 1]]),
+        "translations": _between(by_word[:, links[:, 0]], by_word[:, links[:, 1]]),
         "noun and perspective word": _between(z_by_document, x_by_document),
         "uses of a perspective word": _within(by_perspective),
     }

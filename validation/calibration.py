@@ -4,6 +4,7 @@ If the words come from the model, their true topics are one draw from the poster
 sampler's draws is uniform, for any summary.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _LINKS = [(0, 0), (0, 1), (1, 1), (2, 1), (2, 2), (3, 3), (4, 4)]
 # null is kept as a word, number 7, which is as exact. One language has unmatched words and no nulls.
 _NULL = 7
 _WITH_NULLS = [*_LINKS, (5, _NULL), (6, _NULL), (_NULL, 5), (_NULL, 6)]
+_FOUR_LANGUAGES = [(first, second, second, first // 2) for first, second in _LINKS]
 
 
 class Scenario(NamedTuple):
@@ -35,25 +37,14 @@ class Scenario(NamedTuple):
 
 
 def _design(
-    topics: int, concepts: list[tuple[int, int]], languages: list[int], lengths: list[tuple[int, int]], alpha: float
+    topics: int, concepts: Sequence[tuple[int, ...]], languages: list[int], lengths: list[tuple[int, int]], alpha: float
 ) -> Design:
     """Each community has 20 documents, whose two lengths go round `lengths`."""
     communities = np.repeat(range(len(languages)), 20).tolist()
     topic_lengths, perspective_lengths = np.resize(lengths, (len(communities), 2)).T.tolist()
-    vocabulary = (8, 8 * max(languages))
-    return Design(
-        topics,
-        concepts,
-        languages,
-        communities,
-        topic_lengths,
-        perspective_lengths,
-        vocabulary,
-        (6, 5),
-        alpha,
-        0.4,
-        0.5,
-    )
+    spoken = range(len(concepts[0]))
+    sizes = tuple(8 * (language in languages) for language in spoken), tuple(6 - language for language in spoken)
+    return Design(topics, concepts, languages, communities, topic_lengths, perspective_lengths, *sizes, alpha, 0.4, 0.5)
 
 
 SCENARIOS = {
@@ -63,12 +54,13 @@ SCENARIOS = {
         _design(5, [(word, NO_WORD) for word in range(8)], [0, 0], [(1, 3), (1, 9), (2, 6), (3, 2), (2, 17)], 0.6), 15
     ),
     "40 topics, swept by word": Scenario(_design(40, _LINKS, [0, 1], [(26, 6), (3, 4)], 0.6), 10, by_word=True),
+    "four languages": Scenario(_design(4, _FOUR_LANGUAGES, [0, 1, 2, 3], [(4, 2), (2, 3)], 0.7), 11),
 }
 
 
 def check_calibration(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
     corpora = 100 if quick else 500
-    figure, measures = Figure(figsize=(9, 7.4)), []
+    figure, measures = Figure(figsize=(9, 1.85 * len(SCENARIOS))), []
     band = stats.binom.interval(0.99, corpora, 1 / (_DRAWS + 1))
     grid = figure.add_gridspec(len(SCENARIOS))
     for row, (case, scenario) in enumerate(SCENARIOS.items()):

@@ -15,11 +15,15 @@ from crossview.validation.tiny import CONCEPTS_OF_VARIANT, tiny_corpus
 _MIXED = [(0, [0, 1], [0, 1]), (1, [1, 0], [2]), (2, [0, 2], [0]), (0, [2], [1])]
 _REPEATS = [(0, [0, 0], [0, 0]), (0, [0], [0]), (1, [1, 1], [1]), (1, [2], [])]
 _CROWDED = [(0, [0], [0] * 5 + [1] * 4), (0, [1], [1, 1]), (1, [1], [0])]
+_TRILINGUAL = [(0, [0, 1], [0]), (1, [0, 1], [2]), (3, [0, 1], [1]), (3, [2], [])]
+# Links of three words and of two, which share words in each language.
+_TRIPLES = [(0, 0, 0), (0, 1, 0), (1, 1, NO_WORD), (1, NO_WORD, 1), (NO_WORD, 0, 1), (NO_WORD, NO_WORD, 2)]
 _SPARSE = (0.05, 0.3, 0.25)
 _DEFAULT = CONCEPTS_OF_VARIANT["multiple-static-include"]
 
 CASES = {
     **{variant: tiny_corpus(_MIXED, concepts, 2) for variant, concepts in CONCEPTS_OF_VARIANT.items()},
+    "three languages": tiny_corpus(_TRILINGUAL, _TRIPLES, 2),
     "repeated words, 3 topics": tiny_corpus(_REPEATS, _DEFAULT, 3),
     "crowded documents, 18 topics": tiny_corpus(_CROWDED, _DEFAULT, 18),
     "one language, 35 topics": tiny_corpus(
@@ -35,7 +39,9 @@ CASES = {
         [(0, [0, 0], [0]), (1, [17, 3], [1])], [(0, word) for word in range(18)], 2, (0.4, 0.05, 0.25)
     ),
 }
-_ESTIMATE_EVERY = 8
+_ALSO_IN_PYMC = (*CONCEPTS_OF_VARIANT, "three languages")
+# Each language is awake at some of these sweeps.
+_ESTIMATE_EVERY = 7
 
 
 def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
@@ -46,7 +52,7 @@ def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator
         chains = (subject.start(design, words, seed, by_word=by_word) for by_word in (False, True))
         errors = np.concatenate([sampler_errors(chain, exact, sweeps=8000 if quick else 50_000) for chain in chains])
         measures.append(largest_error(case, errors))
-        if case in CONCEPTS_OF_VARIANT:
+        if case in _ALSO_IN_PYMC:
             gap = density_gap(design, words, exact, random, points=5 if quick else 50)
             measures.append(Measure(case, "largest gap to PyMC's log-density", gap, 1e-9))
         axes.plot(errors, [case] * len(errors), "|", markersize=11, alpha=0.6)
@@ -70,7 +76,7 @@ def sampler_errors(state: fastgibbs.State, exact: Enumeration, sweeps: int) -> F
     topics, estimates = [], []
     for drawn in states(state, sweeps, warmup=100):
         topics.append(np.concatenate(drawn.assignments))
-        if drawn.sweeps % _ESTIMATE_EVERY == drawn.sweeps // _ESTIMATE_EVERY % 2:  # In odd and even sweeps alike.
+        if drawn.sweeps % _ESTIMATE_EVERY == 0:
             estimates.append([*fastgibbs.concept_counts(drawn).sum(axis=1), fastgibbs.log_joint(drawn)])
     sampled, listed = np.array(topics, np.int64), np.hstack([exact.z, exact.x])
 

@@ -7,7 +7,10 @@ import numpy as np
 from crossview.models import NO_WORD, Design, Words
 
 Document = tuple[int, list[int], list[int]]
-"""Community, topic words and perspective words. Community 1 speaks the second language, and 0 and 2 the first."""
+"""Community, topic words and perspective words.
+
+Communities 0 and 2 speak the first language, 1 the second and 3 the third.
+"""
 
 _SINGLE = [(0, 0), (1, 1)]
 _MULTIPLE = [*_SINGLE, (0, 1)]
@@ -22,12 +25,13 @@ CONCEPTS_OF_VARIANT = {
 
 def tiny_corpus(
     documents: Sequence[Document],
-    concepts: Sequence[tuple[int, int]],
+    concepts: Sequence[tuple[int, ...]],
     topics: int,
     priors: tuple[float, float, float] = (0.4, 0.3, 0.25),
 ) -> tuple[Design, Words]:
     communities, topic_words, perspective_words = zip(*documents, strict=True)
-    first, second = np.maximum(np.max(concepts, axis=0) + 1, 3).tolist()
+    vocabulary = tuple(np.maximum(np.max(concepts, axis=0) + 1, 3).tolist())
+    languages, sizes = (0, 1, 0, 2)[: len(vocabulary) + 1], (vocabulary, (2, 3, 2)[: len(vocabulary)])
     lengths = [list(map(len, words)) for words in (topic_words, perspective_words)]
-    design = Design(topics, concepts, (0, 1, 0), communities, lengths[0], lengths[1], (first, second), (2, 3), *priors)
+    design = Design(topics, concepts, languages, communities, lengths[0], lengths[1], *sizes, *priors)
     return design, Words(*(np.concatenate(words).astype(np.int64) for words in (topic_words, perspective_words)))

@@ -18,19 +18,21 @@ from fastgibbs.matching import concepts_from
 PRIORS = Priors(0.3)
 
 
-def random_problem(seed, documents=60, longest=30, words=25, include=True):
-    """Three communities in two languages, with some empty documents and a word that has over 16 concepts."""
+def random_problem(seed, documents=60, longest=30, words=25, include=True, languages=2):
+    """Two communities in the first language, some empty documents, and a word that has over 16 concepts."""
     random = np.random.default_rng(seed)
     lengths = random.integers(longest + 1, size=documents)
     starts = [
         np.append(0, np.cumsum(each)) for each in (lengths, random.integers(longest, size=documents) * (lengths > 0))
     ]
     tokens = [random.zipf(1.5, start[-1]) % words for start in starts]
-    communities = random.integers(3, size=documents)
-    sizes = (words, words)
-    corpus = Corpus(starts[0], tokens[0], starts[1], tokens[1], communities, np.array([0, 1, 0]), sizes, sizes)
+    communities, spoken = random.integers(languages + 1, size=documents), np.append(np.arange(languages), 0)
+    sizes = (words,) * languages
+    corpus = Corpus(starts[0], tokens[0], starts[1], tokens[1], communities, spoken, sizes, sizes)
     pairs = np.argwhere((random.random((words, words)) < 0.04) | np.outer(np.arange(words) == 1, np.arange(words) < 20))
-    return corpus, concepts_from(pairs, sizes, include)
+    links = np.hstack([pairs, random.integers(-words, words, (len(pairs), languages)).clip(-1)])[:, :languages]
+    links = random.permuted(links, axis=1) if languages > 2 else links[: len(links) * (languages - 1)]
+    return corpus, concepts_from(links, sizes, include or languages == 1)
 
 
 def run(state, sweeps, threads=1):
@@ -49,9 +51,7 @@ def assert_counts_follow_from_assignments(state):
         np.testing.assert_array_equal(kept.counts.table, rebuilt.counts.table)
         np.testing.assert_array_equal(kept.counts.totals, rebuilt.counts.totals)
     counts, words = fastgibbs.concept_counts(state), fastgibbs.topic_word_counts(state)
-    in_concepts = sum(
-        words[side][np.unique(state.concepts[:, side][state.concepts[:, side] >= 0])].sum(0) for side in (0, 1)
-    )
+    in_concepts = sum(own[np.unique(held[held >= 0])].sum(0) for own, held in zip(words, state.concepts.T, strict=True))
     np.testing.assert_array_equal(counts.sum(axis=0), in_concepts)
     assert counts.min() >= 0
 
@@ -65,9 +65,12 @@ def assert_counts_follow_from_assignments(state):
     exact=st.booleans(),
     include=st.booleans(),
     by_word=st.booleans(),
+    languages=st.integers(1, 5),
 )
-def test_counts_stay_true_to_the_assignments(seed, documents, longest, topics, shards, exact, include, by_word):
-    problem = random_problem(seed, documents, longest, include=include)
+def test_counts_stay_true_to_the_assignments(
+    seed, documents, longest, topics, shards, exact, include, by_word, languages
+):
+    problem = random_problem(seed, documents, longest, include=include, languages=languages)
     state = fastgibbs.init(*problem, topics, PRIORS, seed, exact=exact, shards=shards, by_word=by_word)
     state = run(state, 3, threads=2)
     assert_counts_follow_from_assignments(state)
@@ -110,9 +113,10 @@ def test_the_result_depends_on_the_seed_and_not_on_the_threads(by_word):
     assert (result(5, 1) != result(6, 1)).any()
 
 
-@pytest.mark.parametrize("stop", [3, 4])
-def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(stop, by_word):
-    state = run(fastgibbs.init(*random_problem(1, documents=200), 20, PRIORS, 2, shards=2, by_word=by_word), stop)
+@pytest.mark.parametrize(("languages", "stop"), [(2, 3), (2, 4), (3, 4), (4, 6)])
+def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(languages, stop, by_word):
+    problem = random_problem(1, documents=200, languages=languages)
+    state = run(fastgibbs.init(*problem, 20, PRIORS, 2, shards=2, by_word=by_word), stop)
     fastgibbs.log_joint(state)
     resumed = run(again(state, shards=2, by_word=by_word), 5)
     np.testing.assert_array_equal(np.concatenate(resumed.assignments), np.concatenate(run(state, 5).assignments))
@@ -158,6 +162,9 @@ def test_mixtures_are_the_mean_over_samples():
         (lambda corpus: {"topic_words": corpus.topic_words + 25}, "words are out of range"),
         (lambda corpus: {"topic_start": corpus.topic_start[::-1]}, "document starts"),
         (lambda corpus: {"community_of_document": corpus.community_of_document - 1}, "communities"),
+        (lambda corpus: {"language_of_community": corpus.language_of_community + 1}, "languages"),
+        (lambda corpus: {"perspective_vocabulary": (25, 25, 25)}, "a size for each language"),
+        (lambda corpus: {"topic_vocabulary": (25,) * 3, "perspective_vocabulary": (25,) * 3}, "NO_WORD, for each"),
     ],
 )
 def test_arrays_that_would_take_a_kernel_out_of_bounds_are_refused(change, message):

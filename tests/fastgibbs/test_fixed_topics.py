@@ -102,15 +102,24 @@ def test_documents_without_topic_words_and_with_very_many_followers():
 
 
 @pytest.mark.parametrize(
-    "concepts", [[(0, 0), (0, 1), (1, 1), (2, -1), (-1, 2)], [(0, 0), (0, 1), (1, 1)]], ids=["include", "relegate"]
+    "concepts",
+    [
+        [(0, 0), (0, 1), (1, 1), (2, -1), (-1, 2)],
+        [(0, 0), (0, 1), (1, 1)],
+        [(0, 0, 0), (0, 1, -1), (1, -1, 1), (-1, 1, 1), (2, -1, -1), (-1, 2, 2)],
+    ],
+    ids=["include", "relegate", "three languages"],
 )
 def test_every_variant_gives_each_language_a_distribution_over_all_its_words(concepts):
-    starts, words, languages = np.array([0, 4, 7]), np.array([0, 1, 2, 2, 0, 1, 2]), np.array([0, 1])
-    corpus = Corpus(starts, words, starts, words, languages, languages, (3, 3), (3, 3))
+    languages, sizes = np.arange(len(concepts[0])), (3,) * len(concepts[0])
+    starts, words = np.append(0, 4 + 3 * languages), np.array([0, 1, 2, 2, *[0, 1, 2] * languages[-1]])
+    corpus = Corpus(starts, words, starts, words, languages, languages, sizes, sizes)
     state = fastgibbs.init(corpus, np.array(concepts), 4, Priors(ALPHA))
     counts = fastgibbs.concept_counts(state), fastgibbs.add_word_counts(state)
     topics = fixed_topics(corpus, state.concepts, *counts, state.priors, within_language=True)
-    assert topics.table[:, :4].reshape(4, 3, 4).sum(axis=1) == pytest.approx(np.ones((4, 4)))
+    assert topics.table[:, :4].reshape(-1, 3, 4).sum(axis=1) == pytest.approx(1)
+    assert (log_likelihoods(corpus, topics) < 0).all()
+    assert infer(corpus, topics).mixtures.sum(axis=1) == pytest.approx(1)
     if len(concepts) == 3:
         assert topics.table[2, :4] == pytest.approx([(2 + 1) / (4 + 2)] * 4)
     with pytest.raises(ValueError, match="communities and vocabulary"):
