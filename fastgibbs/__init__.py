@@ -9,7 +9,7 @@ Integer arrays in, arrays out:
 """
 
 from fastgibbs.chain import State, init, step
-from fastgibbs.corpus import MAX_TOPICS, NO_WORD, Assignments, Concepts, Corpus, Priors
+from fastgibbs.corpus import MAX_TOPICS, NO_WORD, Assignments, Concepts, Corpus, Priors, SeedCounts
 from fastgibbs.estimates import add_word_counts, concept_counts, first_rows, log_joint, topic_sizes, topic_word_counts
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Concepts",
     "Corpus",
     "Priors",
+    "SeedCounts",
     "State",
     "add_word_counts",
     "concept_counts",

@@ -5,7 +5,7 @@ from itertools import pairwise, permutations, zip_longest
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from fastgibbs.corpus import (
     MAX_TOPICS,
@@ -14,8 +14,10 @@ from fastgibbs.corpus import (
     Concepts,
     Corpus,
     Priors,
+    SeedCounts,
     checked,
     checked_concepts,
+    checked_seed_counts,
     degrees,
     is_link,
     require_below,
@@ -59,6 +61,7 @@ class State(NamedTuple):
     concepts: Concepts
     topics: int
     priors: Priors
+    seed_counts: SeedCounts
     exact: bool
     seed: int
     sweeps: int
@@ -79,6 +82,7 @@ def init(
     priors: Priors,
     seed: int = 0,
     *,
+    seed_counts: SeedCounts | None = None,
     exact: bool = True,
     shards: int | None = None,
     by_word: bool | None = None,
@@ -89,6 +93,7 @@ def init(
     """Start a chain, at random or from given assignments.
 
     Args:
+        seed_counts: Pseudo-counts of concepts in the topics that they seed, as `seed_counts_from` makes them.
         exact: False gives the paper's update, in which topic words ignore the perspective words.
         shards: Shards for each language; None chooses from the size of the data. One shard is an exact Gibbs sampler.
             Several see each other's moves only at the end of a sweep, and can run on several threads.
@@ -105,7 +110,7 @@ def init(
         raise ValueError("priors must be from 0.0001 to 10,000")
     if (np.diff(corpus.perspective_start)[np.diff(corpus.topic_start) == 0] > 0).any():
         raise ValueError("a document with perspective words needs a topic word")
-    priors = Priors(*map(float, priors))
+    priors, seed_counts = Priors(*map(float, priors)), checked_seed_counts(seed_counts, len(concepts), topics)
     assignments = random_assignments(corpus, topics, seed) if assignments is None else assignments
     for given, words in zip(assignments, (corpus.topic_words, corpus.perspective_words), strict=True):
         require_below(np.reshape(given, len(words)), topics, "assignments")
@@ -113,13 +118,22 @@ def init(
     if not follows_topic_words(corpus.documents, assignments, np.full(topics, -1)):
         raise ValueError("a perspective word must be in the topic of one of its document's topic words")
 
-    linked = concepts[is_link(concepts)]
-    links_of_language, link_rows = lay_out_links(linked, corpus.topic_vocabulary)
-    tables = _narrowed([count_words(corpus, assignments, each, padded(topics)) for each in corpus.languages], linked)
+    linked, seeds_of_links = concepts[is_link(concepts)], seed_counts.tocsr()[is_link(concepts)].tocoo()
+    links_of_language, link_rows = lay_out_links(linked, seeds_of_links.sum(axis=1) > 0, corpus.topic_vocabulary)
+    tables = [count_words(corpus, assignments, language, padded(topics)) for language in corpus.languages]
+    count_type = _count_type(tables, concepts, seed_counts)
     totals = aligned_zeros((FIRST_COMMUNITY + len(corpus.language_of_community), padded(topics)), np.int32)
+    totals[CONCEPTS, :topics] = seed_counts.sum(axis=0)
 
     def lay_out(language: int) -> Language:
-        counts = _counts(corpus, concepts, priors, language, tables[language], totals)
+        table = aligned_zeros(tables[language].shape, count_type)
+        table[:] = tables[language]
+        counts = _counts(corpus, concepts, priors, language, table, totals)
+        # A link's seed counts reach the table when the language wakes. Those of a lone word stay there.
+        word = np.where(is_link(concepts), NO_WORD, concepts[:, language])[seed_counts.row]
+        table[word[word != NO_WORD], seed_counts.col[word != NO_WORD]] += seed_counts.data[word != NO_WORD].astype(
+            count_type
+        )
         schedules = plan(corpus, language, max(counts.table.size, 1), shards, exact)
         copies = aligned_zeros((len(schedules) if len(schedules) > 1 else 0, *counts.table.shape), counts.table.dtype)
         copies[:] = counts.table
@@ -132,11 +146,14 @@ def init(
         urns = aligned_zeros((parts, 3, padded(np.diff(links.start).max(initial=1))), np.float32)
         return Language(counts, links, shard_list, copies, _word_ranges(counts.table, links, parts), urns)
 
-    resting_counts = aligned_zeros((link_rows, padded(topics)), tables[0].dtype)
+    resting_counts = aligned_zeros((link_rows, padded(topics)), count_type)
     languages = tuple(map(lay_out, corpus.languages))
-    state = State(corpus, concepts, topics, priors, exact, seed, sweeps, assignments, resting_counts, languages)
+    state = State(
+        corpus, concepts, topics, priors, seed_counts, exact, seed, sweeps, assignments, resting_counts, languages
+    )
     awake, *resting = (languages[each] for each in state.order)
     if link_counts is None:
+        resting_counts[seeds_of_links.coords] = seeds_of_links.data
         for turn, language in enumerate(resting, 1):
             numbers = streams(turn * MAX_SHARDS, seed, sweeps, 1)[-MAX_SHARDS:]
             in_stages([_waking(state, language), _resting(state, language, numbers)], threads=1)
@@ -207,19 +224,17 @@ def _waking(state: State, language: Language) -> list[Job]:
     return [partial(wake, *arguments, words) for words in language.word_ranges]
 
 
-def _narrowed(tables: list[NDArray[np.int32]], linked: Concepts) -> list[Table]:
-    """16-bit counts halve the memory traffic. They are safe if no row, with its partners, could overflow."""
+def _count_type(tables: list[NDArray[np.int32]], concepts: Concepts, seed_counts: SeedCounts) -> DTypeLike:
+    """16-bit counts halve the memory traffic. They are safe if no row could overflow when it is awake."""
     tokens = [table.sum(axis=1) for table in tables]
     most = [own.copy() for own in tokens]
-    for own, other in permutations(range(len(tables)), 2):
-        pairs = linked[:, [own, other]].astype(np.int64)
-        codes = np.unique(pairs[(pairs != NO_WORD).all(axis=1)] @ [1 << 32, 1])
-        np.add.at(most[own], codes >> 32, tokens[other][codes & 0xFFFFFFFF])
-    largest = max(each.max(initial=0) for each in most)
-    narrowed = [aligned_zeros(table.shape, np.uint16 if largest < 2**16 else np.int32) for table in tables]
-    for narrow, table in zip(narrowed, tables, strict=True):
-        narrow[:] = table
-    return narrowed
+    for words, own in zip(concepts[seed_counts.row].T, most, strict=True):
+        np.add.at(own, words[words != NO_WORD], seed_counts.data[words != NO_WORD])
+    for language, other in permutations(range(len(tables)), 2):
+        pairs = concepts[:, [language, other]]
+        words, partners = np.unique(pairs[is_link(pairs)], axis=0).T
+        np.add.at(most[language], words, tokens[other][partners])
+    return np.uint16 if max(own.max(initial=0) for own in most) < 2**16 else np.int32
 
 
 def _counts(

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
 
 MAX_TOPICS = 4096
 NO_WORD = -1
@@ -13,6 +14,12 @@ Concepts = NDArray[np.int32]
 
 A word with a concept of its own is in no other. A word in no concept is relegated to its language's background.
 """
+
+
+SeedCounts = coo_array
+"""(concepts, topics) whole pseudo-counts that seed topics: topic k's prior is Dirichlet(β + column k)."""
+
+MAX_SEED_COUNT = 2**30
 
 
 class Documents(NamedTuple):
@@ -104,6 +111,15 @@ def checked_concepts(concepts: Concepts, vocabulary: tuple[int, ...]) -> Concept
         if (degrees(concepts, language, words)[degrees(alone, language, words) > 0] > 1).any():
             raise ValueError("a word with a concept of its own cannot be in another")
     return concepts
+
+
+def checked_seed_counts(seed_counts: SeedCounts | None, concepts: int, topics: int) -> SeedCounts:
+    given = coo_array((concepts, topics) if seed_counts is None else seed_counts, dtype=np.float64)
+    if given.shape != (concepts, topics):
+        raise ValueError("seed counts must have a row for each concept and a column for each topic")
+    if not ((given.data >= 0) & (given.data == np.rint(given.data))).all() or given.sum() > MAX_SEED_COUNT:
+        raise ValueError(f"seed counts must be whole, not negative, and at most {MAX_SEED_COUNT:,} in all")
+    return given.astype(np.int32).tocsr().tocoo()
 
 
 def is_link(concepts: Concepts) -> NDArray[np.bool_]:

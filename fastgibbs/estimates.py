@@ -18,11 +18,14 @@ from fastgibbs.tallies import count_words, tally
 
 
 def concept_counts(state: State) -> NDArray[np.int32]:
-    """(concepts, topics) tokens. The chain sums out one language's concepts; they are drawn here, on a copy."""
-    return _padded_concept_counts(state)[:, : state.topics]
+    """(concepts, topics) tokens. The chain sums out the awake language's concepts; they are drawn here, on a copy."""
+    counts = _seeded_concept_counts(state)[:, : state.topics]
+    counts[state.seed_counts.coords] -= state.seed_counts.data
+    return counts
 
 
-def _padded_concept_counts(state: State) -> NDArray[np.int32]:
+def _seeded_concept_counts(state: State) -> NDArray[np.int32]:
+    """(concepts, padded topics) tokens and seed counts."""
     counts = np.empty((len(state.concepts), state.languages[0].counts.table.shape[1]), np.int32)
     awake, drawn = state.languages[state.order[0]], state.link_counts.copy()
     words, linked = len(awake.links.start) - 1, is_link(state.concepts)
@@ -40,7 +43,7 @@ def _padded_concept_counts(state: State) -> NDArray[np.int32]:
 def topic_sizes(state: State) -> NDArray[np.int32]:
     """The topic-word tokens in each topic."""
     totals = state.languages[0].counts.totals
-    return (totals[CONCEPTS] + totals[BACKGROUND])[: state.topics]
+    return (totals[CONCEPTS] + totals[BACKGROUND])[: state.topics] - state.seed_counts.sum(axis=0, dtype=np.int32)
 
 
 def log_joint(state: State) -> float:
@@ -54,13 +57,16 @@ def log_joint(state: State) -> float:
     with np.errstate(divide="ignore"):
         logs = np.log([counting + alpha, counting + state.topics * alpha, counting])
     total = _log_assignments(corpus.documents, state.assignments, logs, np.zeros(state.topics, np.int64))
-    total += _log_rising(_padded_concept_counts(state), beta)
+    total += _log_rising(_seeded_concept_counts(state), beta)
     for side, language in enumerate(state.languages):
         total += _log_rising(language.counts.table[corpus.topic_vocabulary[side] :], perspective_beta)
     totals, masses = state.languages[0].counts.totals, state.languages[0].counts.mass_of_family
     for family in (CONCEPTS, *range(FIRST_COMMUNITY, len(totals))):
         total -= _log_rising(totals[family : family + 1], float(masses[family]))
-    return total
+    # The tables hold the seed counts as if they were tokens, so their own probability is divided out.
+    seeds, mass = state.seed_counts, float(masses[CONCEPTS])
+    total -= sum(lgamma(count + beta) - lgamma(beta) for count in seeds.data)
+    return total + sum(lgamma(count + mass) - lgamma(mass) for count in seeds.sum(axis=0).tolist())
 
 
 @kernel

@@ -14,7 +14,17 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from fastgibbs.compiling import inlined, kernel
-from fastgibbs.corpus import NO_WORD, Assignments, Concepts, Corpus, Documents, Priors, checked
+from fastgibbs.corpus import (
+    NO_WORD,
+    Assignments,
+    Concepts,
+    Corpus,
+    Documents,
+    Priors,
+    SeedCounts,
+    checked,
+    checked_seed_counts,
+)
 from fastgibbs.estimates import DocumentCounts, first_rows
 from fastgibbs.lanes import LANES, Lanes, aligned_zeros, convert, lane, load, lowest_bit, padded, running_sum, store
 from fastgibbs.streams import Stream, below, streams, uniform
@@ -47,17 +57,23 @@ def fixed_topics(
     priors: Priors,
     *,
     within_language: bool,
+    seed_counts: SeedCounts | None = None,
 ) -> Topics:
     """The posterior mean topics, for the communities of `corpus`. `word_counts` is laid out by `first_rows`.
 
     Args:
         within_language: Normalise each topic over a language's own words, so that variants can be compared.
             False keeps the probabilities that training uses, which leave room for the other languages' words.
+        seed_counts: Those of the chain, if it had any.
     """
     starts, topics = first_rows(corpus), concept_counts.shape[1]
     middles = starts[:-1] + np.array(corpus.topic_vocabulary)[corpus.language_of_community]
     table = aligned_zeros((starts[-1], padded(topics)), np.float32)
-    smoothed = concept_counts + np.float64(priors.beta)
+    smoothed, seed_counts = (
+        concept_counts + np.float64(priors.beta),
+        checked_seed_counts(seed_counts, len(concepts), topics),
+    )
+    smoothed[seed_counts.coords] += seed_counts.data
     for language in np.unique(corpus.language_of_community):
         own = np.flatnonzero(corpus.language_of_community == language)
         held = np.flatnonzero(concepts[:, language] != NO_WORD)

@@ -7,7 +7,7 @@ deals the word's own tokens among its links, given their topics.
 
 The *link counts* have a column for each topic. They start with a row for each link: its resting tokens. A language's
 *part* of those is needed again when it wakes. With two languages that is the whole row; otherwise parts have rows of
-their own, further down.
+their own, further down. Seed counts are resting tokens that never wake, so a seeded link has such rows too.
 """
 
 from typing import NamedTuple
@@ -35,12 +35,12 @@ class Links(NamedTuple):
     parts: NDArray[np.uint32]
 
 
-def lay_out_links(linked: Concepts, vocabulary: tuple[int, ...]) -> tuple[list[Links], int]:
+def lay_out_links(linked: Concepts, seeded: NDArray[np.bool_], vocabulary: tuple[int, ...]) -> tuple[list[Links], int]:
     """Each language's links, and the number of rows of the link counts."""
     links, rows = [], len(linked)
     for words, size in zip(linked.T, vocabulary, strict=True):
         resting = np.argsort(words, kind="stable")[np.count_nonzero(words == NO_WORD) :].astype(np.uint32)
-        parts, apart = resting.copy(), np.full(len(resting), len(vocabulary) > 2)
+        parts, apart = resting.copy(), seeded[resting] | (len(vocabulary) > 2)
         parts[apart] = rows + np.arange(apart.sum())
         rows += int(apart.sum())
         links.append(Links(np.searchsorted(words[resting], np.arange(size + 1)), resting, parts))

@@ -1,4 +1,4 @@
-"""Concepts from links, and the M-step that matches the words of two languages again from their topics."""
+"""Concepts from links, seed counts from words, and the M-step that matches the words of two languages again."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import block_array, coo_array, csr_array, eye_array, hstack
 
-from fastgibbs.corpus import NO_WORD, Concepts, degrees
+from fastgibbs.corpus import NO_WORD, Concepts, Corpus, SeedCounts, degrees, require_below
 
 Pairs = NDArray[np.int32]
 Counts = NDArray[Any]
@@ -36,6 +36,30 @@ def concepts_from(links: Concepts, vocabulary: tuple[int, ...], include_unmatche
         parts.append(np.full((len(unmatched), len(vocabulary)), NO_WORD))
         parts[-1][:, language] = unmatched
     return np.concatenate(parts).astype(np.int32)
+
+
+def seed_counts_from(
+    seeds: NDArray[np.integer], corpus: Corpus, concepts: Concepts, topics: int, strength: float = 1.0
+) -> SeedCounts:
+    """Seed counts for rows of (topic, language, topic word).
+
+    A word weighs `strength` times its tokens in the corpus, shared evenly among its concepts and rounded up. So a
+    seed's pull keeps pace with the data. A word in no concept seeds nothing.
+    """
+    topic, language, word = np.unique(np.reshape(seeds, (len(seeds), 3)).astype(np.int64), axis=0).T
+    require_below(topic, topics, "the seeds' topics")
+    require_below(language, len(corpus.languages), "the seeds' languages")
+    require_below(word, np.array(corpus.topic_vocabulary)[language], "the seeds' words")
+    language_of_token = np.repeat(corpus.language_of_document, np.diff(corpus.topic_start))
+    counts = csr_array((len(concepts), topics), dtype=np.int32)
+    for own in np.unique(language):
+        words, seeded = corpus.topic_vocabulary[own], language == own
+        tokens = np.bincount(corpus.topic_words[language_of_token == own], minlength=words)
+        for_each_concept = np.ceil(strength * tokens / degrees(concepts, own, words).clip(1)).astype(np.int32)
+        # NO_WORD takes the last row, which is empty.
+        of_words = csr_array((for_each_concept[word[seeded]], (word[seeded], topic[seeded])), (words + 1, topics))
+        counts += of_words[concepts[:, own]]
+    return counts.tocoo()
 
 
 def best_matching(weights: csr_array) -> Pairs:

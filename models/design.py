@@ -26,6 +26,7 @@ class Design:
         concepts: Rows with a topic word, or NO_WORD, for each language. They decide the
             variant. It is SINGLE if no word is in two concepts, and otherwise MULTIPLE. An unmatched word has a
             concept of its own under INCLUDE, and none under RELEGATE.
+        seed_counts: Rows of (concept, topic, pseudo-count), which are added to β in that topic's prior.
         topic_lengths, perspective_lengths: Each document's number of words of that kind.
         topic_vocabulary, perspective_vocabulary: The number of words in each language.
     """
@@ -41,6 +42,7 @@ class Design:
     alpha: float
     beta: float
     perspective_beta: float
+    seed_counts: Sequence[tuple[int, int, int]] = ()
 
     def __post_init__(self) -> None:
         if not len(self.community_of_document) == len(self.topic_lengths) == len(self.perspective_lengths):
@@ -49,6 +51,14 @@ class Design:
             raise ValueError("each concept, and both vocabularies, need an entry for each language")
         if min(self.topic_lengths) < 1:
             raise ValueError("each document needs a topic word")
+
+    @property
+    def seed_table(self) -> Integers:
+        """(topics, concepts) the seed counts."""
+        table = np.zeros((self.topics, len(self.concepts)), np.int64)
+        for concept, topic, count in self.seed_counts:
+            table[topic, concept] += count
+        return table
 
     @property
     def document_of_token(self) -> Words:

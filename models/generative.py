@@ -1,10 +1,12 @@
 """The model. Topic k, document d, community g and language l:
 
-φ_k ~ Dirichlet(β) over concepts          θ_d ~ Dirichlet(α)
+φ_k ~ Dirichlet(β + s_k) over concepts    θ_d ~ Dirichlet(α)
 ψ_gk ~ Dirichlet(β°) over perspective words
 
 topic word:        z ~ θ_d,  c ~ φ_z,  and the word is that of c in the document's language
 perspective word:  x ~ n_d / N_d, the shares of the document's z values,  and the word ~ ψ_gx
+
+The seed counts s_k are 0 unless the topic is seeded.
 
 Under RELEGATE a topic word comes instead, with probability σ_l ~ Beta(1, 1), from a background
 b_l ~ Dirichlet(β) over the words that are in no concept.
@@ -42,7 +44,7 @@ def declare(design: Design, words: Words | None = None, *, sum_out_x: bool = Fal
     one_hot = pt.constant(np.eye(design.topics))
 
     with pm.Model(coords=coords) as model:
-        phi = _dirichlet("phi", design.beta, "topic", "concept")
+        phi = _dirichlet("phi", design.beta + design.seed_table, "topic", "concept")
         theta = _dirichlet("theta", design.alpha, "document", "topic")
         z = pm.Categorical("z", theta[document.topic], dims="topic_token")
 
@@ -84,7 +86,7 @@ def _observations(design: Design, words: Words) -> dict[str, Integers]:
     return {name: np.asarray(words[kind])[tokens] for name, (kind, tokens) in tokens_of_variables(design).items()}
 
 
-def _dirichlet(name: str, concentration: float, *dims: str) -> pt.TensorVariable:
+def _dirichlet(name: str, concentration: float | NDArray[np.float64], *dims: str) -> pt.TensorVariable:
     shape = [len(pm.modelcontext(None).coords[dim]) for dim in dims]
     if shape[-1] == 1:
         return pt.ones(shape)

@@ -1,4 +1,4 @@
-"""Summaries of assignments that do not depend on how the topics are numbered."""
+"""Summaries of assignments that do not depend on how the topics without seeds are numbered."""
 
 from itertools import combinations
 
@@ -33,6 +33,9 @@ def agreement(design: Design, words: Words, topics: Integers) -> pd.DataFrame:
         "noun and perspective word": _between(z_by_document, x_by_document),
         "uses of a perspective word": _within(by_perspective),
     }
+    if design.seed_counts:
+        seeded = by_word[..., design.seed_table.any(axis=1)].sum(axis=(1, 2))
+        pairs["nouns in seeded topics"] = seeded, z.shape[1]
     return pd.DataFrame({name: agreeing / total for name, (agreeing, total) in pairs.items() if total})
 
 

@@ -5,6 +5,7 @@ sampler's draws is uniform, for any summary.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ _LINKS = [(0, 0), (0, 1), (1, 1), (2, 1), (2, 2), (3, 3), (4, 4)]
 _NULL = 7
 _WITH_NULLS = [*_LINKS, (5, _NULL), (6, _NULL), (_NULL, 5), (_NULL, 6)]
 _FOUR_LANGUAGES = [(first, second, second, first // 2) for first, second in _LINKS]
+_SEEDS = [(0, 0, 4), (1, 0, 1), (4, 2, 3)]
 
 
 class Scenario(NamedTuple):
@@ -54,7 +56,9 @@ SCENARIOS = {
         _design(5, [(word, NO_WORD) for word in range(8)], [0, 0], [(1, 3), (1, 9), (2, 6), (3, 2), (2, 17)], 0.6), 15
     ),
     "40 topics, swept by word": Scenario(_design(40, _LINKS, [0, 1], [(26, 6), (3, 4)], 0.6), 10, by_word=True),
-    "four languages": Scenario(_design(4, _FOUR_LANGUAGES, [0, 1, 2, 3], [(4, 2), (2, 3)], 0.7), 11),
+    "four languages, two seeded topics": Scenario(
+        replace(_design(4, _FOUR_LANGUAGES, [0, 1, 2, 3], [(4, 2), (2, 3)], 0.7), seed_counts=_SEEDS), 11, True
+    ),
 }
 
 

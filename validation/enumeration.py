@@ -17,14 +17,14 @@ _BACKGROUND = -1
 
 
 class Urn(NamedTuple):
-    """A symmetric Dirichlet prior, and the counts drawn from it: (states, ..., outcomes)."""
+    """A Dirichlet prior, and the counts drawn from it: (states, ..., outcomes)."""
 
     counts: Integers
-    prior: float
+    prior: float | Floats
 
     def log_probability(self) -> Floats:
         """Of the draws in their order, with the Dirichlet variable integrated out."""
-        return _log_beta(self.counts + self.prior) - _log_beta(np.full_like(self.counts[:1], self.prior, float))
+        return _log_beta(self.counts + self.prior) - _log_beta(np.zeros_like(self.counts[:1]) + self.prior)
 
     def log_posterior_density(self, value: Floats) -> Floats:
         exponents = self.counts + self.prior
@@ -32,12 +32,13 @@ class Urn(NamedTuple):
 
 
 class Enumeration(NamedTuple):
-    """A row for each assignment of topics and concepts, up to a renumbering of the topics.
+    """A row for each assignment of topics and concepts, up to a renumbering of the topics that are alike.
 
     Attributes:
         urns: Under the names of the model's Dirichlet and Beta variables.
         log_joint: ln p(z, x, c, words).
         probability: The posterior probability of the row and all its renumberings.
+        named: The first so many topics keep their numbers. They include all that are seeded.
     """
 
     z: Integers
@@ -45,6 +46,7 @@ class Enumeration(NamedTuple):
     urns: dict[str, Urn]
     log_joint: Floats
     probability: Floats
+    named: int
 
     def log_density(self, row: int, parameters: dict[str, Floats]) -> float:
         """ln p(z, x, words, parameters) at a row's z and x. It is the joint times the parameters' posterior."""
@@ -61,9 +63,10 @@ def enumerate_posterior(design: Design, words: Words) -> Enumeration:
         [index for index, concept in enumerate(design.concepts) if concept[side] == word] or [_BACKGROUND]
         for word, side in zip(words.topic, language.topic, strict=True)
     ]
+    named = max((topic + 1 for _, topic, _ in design.seed_counts), default=0)
     assignments = [
         (z, x, c)
-        for z in _partitions(len(words.topic), design.topics)
+        for z in _partitions(len(words.topic), design.topics, named)
         for x in product(*(set(np.array(z)[document.topic == own]) for own in document.perspective))
         for c in product(*concepts_of_token)
     ]
@@ -78,7 +81,7 @@ def enumerate_posterior(design: Design, words: Words) -> Enumeration:
     in_document = count((len(design.topic_lengths), design.topics), matched | ~matched, document.topic, z)
     urns = {
         "theta": Urn(in_document, design.alpha),
-        "phi": Urn(count((design.topics, len(design.concepts)), matched, z, c), design.beta),
+        "phi": Urn(count((design.topics, len(design.concepts)), matched, z, c), design.beta + design.seed_table),
     }
     for own in np.unique(community.perspective):
         sizes = design.topics, design.perspective_vocabulary[design.language_of_community[own]]
@@ -93,17 +96,17 @@ def enumerate_posterior(design: Design, words: Words) -> Enumeration:
     followed = in_document[np.arange(len(z))[:, None], document.perspective, x]
     log_joint = np.log(followed / np.array(design.topic_lengths)[document.perspective]).sum(axis=1)
     log_joint += sum(urn.log_probability() for urn in urns.values())
-    renumberings = [float(perm(design.topics, used)) for used in z.max(axis=1) + 1]
-    return Enumeration(z, x, urns, log_joint, softmax(log_joint + np.log(renumberings)))
+    renumberings = [float(perm(design.topics - named, max(used - named, 0))) for used in z.max(axis=1) + 1]
+    return Enumeration(z, x, urns, log_joint, softmax(log_joint + np.log(renumberings)), named)
 
 
-def _partitions(tokens: int, topics: int) -> Iterator[tuple[int, ...]]:
-    """Every z whose topics are numbered in the order in which they first appear."""
+def _partitions(tokens: int, topics: int, named: int) -> Iterator[tuple[int, ...]]:
+    """Every z whose topics, after the `named` ones, are numbered in the order in which they first appear."""
     if tokens == 0:
         yield ()
         return
-    for start in _partitions(tokens - 1, topics):
-        for topic in range(min(max(start, default=-1) + 2, topics)):
+    for start in _partitions(tokens - 1, topics, named):
+        for topic in range(min(max((*start, named - 1)) + 2, topics)):
             yield (*start, topic)
 
 

@@ -24,6 +24,8 @@ _DEFAULT = CONCEPTS_OF_VARIANT["multiple-static-include"]
 CASES = {
     **{variant: tiny_corpus(_MIXED, concepts, 2) for variant, concepts in CONCEPTS_OF_VARIANT.items()},
     "three languages": tiny_corpus(_TRILINGUAL, _TRIPLES, 2),
+    "seeded topics": tiny_corpus(_MIXED[:3], _DEFAULT, 4, seed_counts=[(0, 0, 2), (3, 0, 1), (1, 1, 1), (3, 1, 3)]),
+    "three languages, seeded": tiny_corpus(_TRILINGUAL, _TRIPLES, 2, seed_counts=[(1, 0, 2), (2, 1, 1), (5, 1, 2)]),
     "repeated words, 3 topics": tiny_corpus(_REPEATS, _DEFAULT, 3),
     "crowded documents, 18 topics": tiny_corpus(_CROWDED, _DEFAULT, 18),
     "one language, 35 topics": tiny_corpus(
@@ -39,7 +41,7 @@ CASES = {
         [(0, [0, 0], [0]), (1, [17, 3], [1])], [(0, word) for word in range(18)], 2, (0.4, 0.05, 0.25)
     ),
 }
-_ALSO_IN_PYMC = (*CONCEPTS_OF_VARIANT, "three languages")
+_ALSO_IN_PYMC = (*CONCEPTS_OF_VARIANT, "three languages", "seeded topics")
 # Each language is awake at some of these sweeps.
 _ESTIMATE_EVERY = 7
 
@@ -63,8 +65,8 @@ def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator
         "Exact enumeration",
         "On corpora of a few tokens every assignment can be listed, which gives the posterior exactly. The sampler "
         "must match it, whether it sweeps by document or by word, in how often each two tokens share a topic, how "
-        "often the likeliest whole assignments and each topic number occur, the concept counts and the log joint. "
-        "The listed probabilities must equal PyMC's own.",
+        "often the likeliest whole assignments and each topic number occur, how often each token is in a seeded topic, "
+        "the concept counts and the log joint. The listed probabilities must equal PyMC's own.",
         measures,
         figure,
         "A stroke for each quantity. The dots are the limits.",
@@ -85,12 +87,14 @@ def sampler_errors(state: fastgibbs.State, exact: Enumeration, sweeps: int) -> F
     # The sampler leaves out of its log joint what no assignment changes.
     constant = sum(urn.log_probability() for name, urn in exact.urns.items() if name.startswith(("switch", "back")))
     listed_estimates = np.column_stack([exact.urns["phi"].counts.sum(axis=1), exact.log_joint - constant])
-    every_topic = np.eye(state.topics)
+    every_topic, first = np.eye(state.topics), np.bincount(listed[:, 0], exact.probability, state.topics)
+    first[exact.named :] = first[exact.named :].sum() / max(state.topics - exact.named, 1)
     comparisons = [
         (_same_topic(sampled), _same_topic(listed), exact.probability),
         (*(_partition_codes(rows)[:, None] == likeliest for rows in (sampled, listed)), exact.probability),
         (np.array(estimates), listed_estimates, exact.probability),
-        (every_topic[sampled[:, 0]], every_topic, np.full(state.topics, 1 / state.topics)),
+        (every_topic[sampled[:, 0]], every_topic, first),
+        *((sampled == topic, listed == topic, exact.probability) for topic in range(exact.named)),
     ]
     return np.concatenate([_errors(*comparison) for comparison in comparisons])
 

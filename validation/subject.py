@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
 
 import fastgibbs
 from crossview.models import Design, Words
@@ -46,7 +47,7 @@ class Subject:
             design.perspective_vocabulary,
         )
         priors, exact = self.priors(design.alpha, design.beta, design.perspective_beta), self.sampler == "exact"
-        concepts = np.array(design.concepts)
+        concepts, options = np.array(design.concepts), {"seed_counts": coo_array(design.seed_table.T), **options}
         return fastgibbs.init(corpus, concepts, design.topics, priors, seed, exact=exact, shards=shards, **options)
 
 

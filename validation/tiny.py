@@ -28,10 +28,11 @@ def tiny_corpus(
     concepts: Sequence[tuple[int, ...]],
     topics: int,
     priors: tuple[float, float, float] = (0.4, 0.3, 0.25),
+    seed_counts: Sequence[tuple[int, int, int]] = (),
 ) -> tuple[Design, Words]:
     communities, topic_words, perspective_words = zip(*documents, strict=True)
     vocabulary = tuple(np.maximum(np.max(concepts, axis=0) + 1, 3).tolist())
     languages, sizes = (0, 1, 0, 2)[: len(vocabulary) + 1], (vocabulary, (2, 3, 2)[: len(vocabulary)])
     lengths = [list(map(len, words)) for words in (topic_words, perspective_words)]
-    design = Design(topics, concepts, languages, communities, lengths[0], lengths[1], *sizes, *priors)
+    design = Design(topics, concepts, languages, communities, lengths[0], lengths[1], *sizes, *priors, seed_counts)
     return design, Words(*(np.concatenate(words).astype(np.int64) for words in (topic_words, perspective_words)))

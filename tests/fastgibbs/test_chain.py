@@ -13,7 +13,7 @@ from scipy.stats import ttest_ind
 import fastgibbs
 from fastgibbs import Corpus, Priors, word_order
 from fastgibbs.estimates import DocumentCounts
-from fastgibbs.matching import concepts_from
+from fastgibbs.matching import concepts_from, seed_counts_from
 
 PRIORS = Priors(0.3)
 
@@ -35,6 +35,11 @@ def random_problem(seed, documents=60, longest=30, words=25, include=True, langu
     return corpus, concepts_from(links, sizes, include or languages == 1)
 
 
+def random_seeds(corpus, concepts, topics, count, strength=1):
+    seeds = np.random.default_rng(count).integers([topics, len(corpus.languages), 25], size=(count, 3))
+    return seed_counts_from(seeds, corpus, concepts, topics, strength)
+
+
 def run(state, sweeps, threads=1):
     for _ in range(sweeps):
         state = fastgibbs.step(state, threads)
@@ -43,6 +48,7 @@ def run(state, sweeps, threads=1):
 
 def again(state, **options):
     given = {"assignments": state.assignments, "link_counts": state.link_counts, "sweeps": state.sweeps}
+    options["seed_counts"] = state.seed_counts
     return fastgibbs.init(*state[:4], state.seed, **given, **options)
 
 
@@ -53,6 +59,7 @@ def assert_counts_follow_from_assignments(state):
     counts, words = fastgibbs.concept_counts(state), fastgibbs.topic_word_counts(state)
     in_concepts = sum(own[np.unique(held[held >= 0])].sum(0) for own, held in zip(words, state.concepts.T, strict=True))
     np.testing.assert_array_equal(counts.sum(axis=0), in_concepts)
+    np.testing.assert_array_equal(fastgibbs.topic_sizes(state), sum(own.sum(axis=0) for own in words))
     assert counts.min() >= 0
 
 
@@ -66,12 +73,14 @@ def assert_counts_follow_from_assignments(state):
     include=st.booleans(),
     by_word=st.booleans(),
     languages=st.integers(1, 5),
+    seeds=st.sampled_from([0, 1, 30]),
 )
 def test_counts_stay_true_to_the_assignments(
-    seed, documents, longest, topics, shards, exact, include, by_word, languages
+    seed, documents, longest, topics, shards, exact, include, by_word, languages, seeds
 ):
     problem = random_problem(seed, documents, longest, include=include, languages=languages)
-    state = fastgibbs.init(*problem, topics, PRIORS, seed, exact=exact, shards=shards, by_word=by_word)
+    options = {"exact": exact, "shards": shards, "by_word": by_word}
+    state = fastgibbs.init(*problem, topics, PRIORS, seed, seed_counts=random_seeds(*problem, topics, seeds), **options)
     state = run(state, 3, threads=2)
     assert_counts_follow_from_assignments(state)
     assert np.isfinite(fastgibbs.log_joint(state))
@@ -113,10 +122,11 @@ def test_the_result_depends_on_the_seed_and_not_on_the_threads(by_word):
     assert (result(5, 1) != result(6, 1)).any()
 
 
-@pytest.mark.parametrize(("languages", "stop"), [(2, 3), (2, 4), (3, 4), (4, 6)])
-def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(languages, stop, by_word):
+@pytest.mark.parametrize(("languages", "seeds", "stop"), [(2, 0, 3), (2, 0, 4), (2, 9, 3), (3, 0, 4), (4, 9, 6)])
+def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(languages, seeds, stop, by_word):
     problem = random_problem(1, documents=200, languages=languages)
-    state = run(fastgibbs.init(*problem, 20, PRIORS, 2, shards=2, by_word=by_word), stop)
+    seed_counts = random_seeds(*problem, 20, seeds)
+    state = run(fastgibbs.init(*problem, 20, PRIORS, 2, seed_counts=seed_counts, shards=2, by_word=by_word), stop)
     fastgibbs.log_joint(state)
     resumed = run(again(state, shards=2, by_word=by_word), 5)
     np.testing.assert_array_equal(np.concatenate(resumed.assignments), np.concatenate(run(state, 5).assignments))
@@ -143,6 +153,30 @@ def test_the_log_joint_of_a_small_example():
     topics = lgamma(1) - lgamma(4) + log(0.5 * 1.5 * 0.5)
     words = log(0.1 / 0.2 * 1.1 / 1.2 * 0.1 / 0.2)
     assert fastgibbs.log_joint(state) == pytest.approx(topics + words + log(2 / 3) + log(1 / 4))
+
+
+def test_a_seed_word_s_tokens_are_shared_among_its_concepts():
+    starts, none, languages = np.array([0, 7, 9]), np.zeros(3, int), np.arange(2)
+    words = np.array([0, 0, 0, 0, 0, 1, 2, 1, 1])
+    corpus = Corpus(starts, words, none, words[:0], languages, languages, (3, 2), (0, 0))
+    concepts, seeds = np.array([[0, 0], [0, 1], [1, -1]]), [(0, 0, 0), (0, 0, 0), (0, 1, 1), (2, 0, 1), (1, 0, 2)]
+    assert seed_counts_from(seeds, corpus, concepts, 3).toarray().tolist() == [[3, 0, 0], [5, 0, 0], [0, 0, 1]]
+    with pytest.raises(ValueError, match="seeds' words"):
+        seed_counts_from([(0, 1, 2)], corpus, concepts, 3)
+
+
+def test_seed_counts_beyond_16_bits():
+    problem = random_problem(0)
+    seed_counts = random_seeds(*problem, 3, 30, strength=10_000)
+    assert seed_counts.max() > 2**16
+    assert_counts_follow_from_assignments(run(fastgibbs.init(*problem, 3, PRIORS, seed_counts=seed_counts), 3))
+
+
+@pytest.mark.parametrize(("topics", "count"), [(4, 1), (3, -1), (3, 0.5), (3, np.nan), (3, 2**31)])
+def test_bad_seed_counts_are_refused(topics, count):
+    corpus, concepts = random_problem(0)
+    with pytest.raises(ValueError, match="seed counts"):
+        fastgibbs.init(corpus, concepts, 3, PRIORS, seed_counts=np.full((len(concepts), topics), count))
 
 
 def test_mixtures_are_the_mean_over_samples():

@@ -124,3 +124,11 @@ def test_every_variant_gives_each_language_a_distribution_over_all_its_words(con
         assert topics.table[2, :4] == pytest.approx([(2 + 1) / (4 + 2)] * 4)
     with pytest.raises(ValueError, match="communities and vocabulary"):
         log_likelihoods(corpus_of([]), topics)
+
+
+def test_fixed_topics_have_the_seed_counts_in_their_prior():
+    concepts, counts = np.column_stack([np.arange(WORDS), np.full(WORDS, -1)]), np.ones((2 * WORDS, 2))
+    seed_counts = fastgibbs.SeedCounts(([4], ([2], [1])), (WORDS, 2))
+    given = corpus_of([]), concepts, counts[:WORDS], counts, Priors(ALPHA, 0.5)
+    topics = fixed_topics(*given, within_language=True, seed_counts=seed_counts)
+    assert topics.table[2, :2] == pytest.approx([1.5 / 9, 5.5 / 13])

@@ -18,5 +18,11 @@ def test_the_chain_samples_the_enumerated_posterior(case, by_word):
     assert largest_error(case, "exact", by_word) < 4.5
 
 
+def test_the_check_fails_when_the_seeds_are_left_out():
+    design, words = CASES["seeded topics"]
+    state = Subject().start(design, words, seed=1, seed_counts=None)
+    assert abs(sampler_errors(state, enumerate_posterior(design, words), sweeps=2000)).max() > 8
+
+
 def test_the_check_fails_when_topic_words_ignore_perspective_words(by_word):
     assert largest_error("multiple-static-include", "paper", by_word) > 8

@@ -18,7 +18,7 @@ def test_two_uses_of_a_word_share_a_topic_as_often_as_a_calculation_by_hand_says
     assert exact.probability @ (exact.z[:, 0] == exact.z[:, 1]) == pytest.approx(together / (together + apart))
 
 
-@pytest.mark.parametrize("case", ["multiple-static-relegate", "repeated words, 3 topics"])
+@pytest.mark.parametrize("case", ["multiple-static-relegate", "repeated words, 3 topics", "three languages, seeded"])
 def test_the_listed_joint_is_pymcs_and_a_wrong_prior_shows(case):
     design, words = CASES[case]
     exact, random = enumerate_posterior(design, words), np.random.default_rng(0)
