@@ -41,7 +41,7 @@ def speed():
                 state, other = timed_sweeps(state, 2, 1)[0], beside.result()[0]
                 turn[2] = (perf_counter() - began) / 2
         (one, two, separate), quickest = times.mean(axis=0) * 500, times.min(axis=0)
-        shards = " + ".join(str(len(language.shards)) for language in state.languages)
+        shards = " + ".join(map(str, state.shards))
         ratios = f"{one / two:.2f} | {quickest[0] / quickest[1]:.2f} | {one / separate:.2f}"
         print(f"| {name} | {tokens:,} | {topics} | {shards} | {one:.1f} | {two:.1f} | {ratios} |", flush=True)
 

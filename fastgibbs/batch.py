@@ -1,9 +1,11 @@
 """Sixteen draws side by side.
 
-One draw is a long chain of dependent steps, so a processor mostly waits. A batch of tokens is therefore proposed at
-once, with floors in place of the totals, and then settled in order by rejection. A token whose proposal is rejected or
-out of date is drawn again from the current counts. The result is that of one exact draw after another, as long as no
-two slots share a row, and no slot's weights depend on another's topic.
+One draw is a long chain of dependent steps, so a processor mostly waits. But each draw changes the totals that the next
+divides by. So a batch of tokens is proposed at once with *floors*, lower bounds of the totals, in their place. That
+overstates topic k by (total + mass) / (floor + mass), so the proposals are then settled in order, each accepted with
+the inverse of that probability. A token is drawn alone, from the current counts, if its proposal is rejected or a total
+has sunk below its floor. The result is that of one exact draw after another, as long as no two slots share a row, and
+no slot's weights depend on another's topic.
 """
 
 from typing import Any, NamedTuple
@@ -11,16 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import inlined
-from fastgibbs.counts import Counts, Table, fetch_rows
-from fastgibbs.draw import Floats, draw_alone
+from fastgibbs.counts import Counts, Table, fetch_rows, terms_of
+from fastgibbs.draw import HELD, draw
 from fastgibbs.lanes import (
     LANES,
+    Floats,
     Lanes,
     aligned_zeros,
     choose_in_rows,
     convert,
     gather,
+    inlined,
     lane_numbers,
     load,
     multiply_add,
@@ -29,7 +32,6 @@ from fastgibbs.lanes import (
     where,
 )
 from fastgibbs.streams import Stream, uniform_lanes
-from fastgibbs.weights import HELD
 
 BATCH = LANES
 _BLOCK, _BLOCK_BITS = BATCH * LANES, 8
@@ -49,7 +51,7 @@ class Batch(NamedTuple):
         slots: One record, so that one register reaches all of it. The caller fills in each slot's `token`, `row`,
             `document`, `topic` and that topic's `weight`. A `proposal` must pass a `trial`, a uniform 24-bit number.
         sums: Each slot's first 16 running sums, then each slot's second 16, and so on.
-        floors, scales: For each topic, a lower bound of one family's total, and 1 / (floor + mass).
+        floors, scales: For each topic, one family's floor, and 1 / (floor + mass).
         draws_left: Until the floors are renewed.
     """
 
@@ -165,13 +167,14 @@ def _settle(counts: Counts, batch: Batch, size: int, weights: Floats, family: in
             seldom()
             store(slots.trial, 0, _HOPELESS)
             expire_floors(batch)
-        # Accept with probability (floor + mass) / (total + mass). Nearly all pass the first test, which is stricter.
+        # Nearly all proposals pass this first test, which is stricter than the exact one and cheaper.
         if (totals[new] + 1) * np.int64(slots.trial[slot]) >> 24 >= floors[new]:
             seldom()
             mass = np.float64(counts.mass_of_family[family])
             rejected = (totals[new] + mass) * slots.trial[slot] >= (floors[new] + mass) * _TRIALS
             if (rejected or slots.trial[slot] == _HOPELESS) and slots.weight[slot] != HELD:
-                new = draw_alone(counts, slots.row[slot], weights[slots.document[slot] :], batch.sums, stream)
+                word, sums = terms_of(counts, slots.row[slot]), batch.sums[: len(floors)]
+                new = draw(word, weights[slots.document[slot] :], sums, stream)
         counts.table[slots.row[slot], new] += 1
         totals[new] += 1
         slots.topic[slot] = new

@@ -1,21 +1,45 @@
 """A sweep that takes a group of documents at a time and weighs every topic. It is the quicker one for few topics."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.batch import Batch, expire_floors, resample
-from fastgibbs.compiling import inlined, kernel
 from fastgibbs.counts import Counts, Terms, probability, recount, terms_of
-from fastgibbs.draw import Floats
-from fastgibbs.group import Group, add_topic_words, enter, leave
+from fastgibbs.draw import Weighing, weight_of
 from fastgibbs.joint import JointMemory, make_joint_moves
-from fastgibbs.lanes import LANES, convert, load, prefetch, store
+from fastgibbs.lanes import LANES, Floats, aligned_zeros, convert, inlined, kernel, load, prefetch, store
 from fastgibbs.packing import PERSPECTIVE, Packing
-from fastgibbs.schedule import Schedule
+from fastgibbs.schedule import Schedule, Span, Tokens, fetch_document, tokens_in
 from fastgibbs.streams import Stream, uniform
-from fastgibbs.tokens import Tokens, fetch_document, tokens_in
 
 _SLOTS_AHEAD, _TOKENS_AHEAD = 192, 8
+
+
+class Group(NamedTuple):
+    """Working memory of the documents that are sampled side by side: a row over topics for each, end to end.
+
+    A `document` is where a member's row starts.
+
+    Attributes:
+        topic_words, perspective_words: Counts, which are 0 between groups. The first are floats, since they are the
+            perspective words' weights.
+        weights: The topic words' weights.
+    """
+
+    topic_words: Floats
+    perspective_words: NDArray[np.uint32]
+    weights: Floats
+    weighing: Weighing
+
+
+def new_group(members: int, weighing: Weighing) -> Group:
+    shape = members, len(weighing.alphas)
+    counts = (aligned_zeros(shape, kind).ravel() for kind in (np.float32, np.uint32))
+    weights = aligned_zeros(shape, np.float32)
+    weights[:] = weighing.alphas
+    return Group(next(counts), next(counts), weights.ravel(), weighing)
 
 
 @kernel
@@ -39,7 +63,7 @@ def sweep_by_document(
         spans, short = schedule.spans[first:stop], True
         for member, span in enumerate(spans):
             fetch_document(schedule.spans[min(stop + member, len(schedule.spans) - 1)], topical, perspective)
-            enter(group, np.uint64(member * width), span, topical, perspective, exact)
+            _enter(group, np.uint64(member * width), span, topical, perspective, exact)
             short &= (span[0, 1] - span[0, 0]) * LANES <= width
 
         phases = packing.phase_start[3 * index : 3 * index + 4]
@@ -59,7 +83,7 @@ def sweep_by_document(
             first_slot, stop_slot = np.uint64(starts[phases[PERSPECTIVE]]), np.uint64(starts[phases[3]])
             _follow_topic_words(topical, perspective, spans, counts, packing, first_slot, stop_slot, batch.sums, stream)
         for member, span in enumerate(spans):
-            leave(group, np.uint64(member * width), span, topical)
+            _leave(group, np.uint64(member * width), span, topical)
 
 
 @inlined
@@ -101,12 +125,12 @@ def _sample_batch(
         old = slots.topic[slot] = topics[slots.token[slot]]
         counts.table[slots.row[slot], old] -= 1
         if topical:
-            slots.weight[slot] = add_topic_words(group, slots.document[slot] + old, -1)
+            slots.weight[slot] = _add_topic_words(group, slots.document[slot] + old, -1)
     resample(counts, batch, np.int64(size), group.weights if topical else group.topic_words, family, coming, stream)
     for slot in range(size):
         new = topics[slots.token[slot]] = slots.topic[slot]
         if topical:
-            add_topic_words(group, slots.document[slot] + new, 1)
+            _add_topic_words(group, slots.document[slot] + new, 1)
 
 
 @inlined
@@ -150,3 +174,38 @@ def _follow_topic_words(
             chosen += sums[index] <= target
         new = perspective.topics[token] = topics[np.uint64(chosen)]
         recount(terms, new, 1)
+
+
+@inlined
+def _add_topic_words(group: Group, place: np.uint64, change: int) -> np.float32:
+    """Change the count at `document + topic`, and return the new weight."""
+    count = group.topic_words[place] + np.float32(change)
+    weight = weight_of(group.weighing, count, group.perspective_words[place])
+    group.topic_words[place], group.weights[place] = count, weight
+    return weight
+
+
+@inlined
+def _enter(group: Group, document: np.uint64, span: Span, topical: Tokens, perspective: Tokens, exact: bool) -> None:
+    """Count a document's tokens into a row. Unless `exact`, its perspective words carry no weight."""
+    if exact:
+        for token in tokens_in(span, 1):
+            group.perspective_words[document + perspective.topics[token]] += 1
+    for token in tokens_in(span, 0):
+        _add_topic_words(group, document + topical.topics[token], 1)
+
+
+@inlined
+def _leave(group: Group, document: np.uint64, span: Span, topical: Tokens) -> None:
+    """Empty a row again, by its tokens if they are few."""
+    alphas = group.weighing.alphas
+    if 4 * (span[0, 1] - span[0, 0]) < len(alphas):
+        for token in tokens_in(span, 0):
+            place = document + topical.topics[token]
+            group.topic_words[place] = group.perspective_words[place] = 0
+            group.weights[place] = alphas[0]
+        return
+    for k in range(0, len(alphas), LANES):
+        store(group.topic_words, document + k, 0)
+        store(group.perspective_words, document + k, 0)
+        store(group.weights, document + k, load(alphas, k))

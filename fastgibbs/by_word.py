@@ -5,23 +5,28 @@ mostly stays; its document's other topics, by the excess of their weights over Î
 Perspective words have no Î±.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import inlined, kernel
+from fastgibbs.corpus import Corpus
 from fastgibbs.counts import Counts, Terms, fetch_rows, probabilities, probability, recount, terms_of
-from fastgibbs.draw import Floats, find_in_sums
+from fastgibbs.draw import HELD, cumulate, find_in_sums
 from fastgibbs.joint import JointMemory, make_joint_moves
 from fastgibbs.lanes import (
     LANES,
+    Floats,
     Lanes,
     aligned_zeros,
     convert,
+    inlined,
+    kernel,
     lane,
     load,
     multiply_add,
+    padded,
     prefetch,
     running_sum,
     seldom,
@@ -41,13 +46,69 @@ from fastgibbs.lists import (
     remove_topic_word,
     weight_without_one,
 )
-from fastgibbs.schedule import Schedule
+from fastgibbs.schedule import Schedule, Tokens
 from fastgibbs.streams import Stream, uniform
-from fastgibbs.tokens import Tokens
-from fastgibbs.weights import HELD
-from fastgibbs.word_order import SLOTS_AHEAD, WordOrder
 
 _UNKNOWN = np.int64(-1)
+_SLOTS_AHEAD = 3
+# Enough that a word has many tokens in a part, and few enough that the part's lists stay in the cache.
+_ENTRIES_IN_A_PART = 300_000
+
+
+class WordOrder(NamedTuple):
+    """A shard's documents in parts, and each part's tokens in runs of one row: topic words, then perspective words.
+
+    It follows from the words alone, so it is worked out once for all sweeps.
+
+    Attributes:
+        part_start: Each part's first document.
+        list_start: Where each document's list of topics starts, among those of its part; and `entries`, their room.
+        slots: (tokens, 2) each run's tokens in turn, with their documents' numbers in the part.
+        row_of_run, run_start: Each run's row of the table, and its first slot.
+        first_runs: Where the runs of a part and a kind of word start, at `2 * part + kind`.
+    """
+
+    part_start: NDArray[np.int64]
+    list_start: NDArray[np.uint32]
+    entries: int
+    slots: NDArray[np.uint32]
+    row_of_run: NDArray[np.uint32]
+    run_start: NDArray[np.uint64]
+    first_runs: NDArray[np.int64]
+
+
+def order_by_word(corpus: Corpus, schedule: Schedule, width: int) -> WordOrder:
+    lengths = schedule.lengths
+    room = np.minimum(padded(lengths[:, 0]), width)
+    before = np.cumsum(room) - room
+    part_start = np.flatnonzero(np.diff(before // _ENTRIES_IN_A_PART, prepend=-1, append=-1))
+    list_start = before - np.repeat(before[part_start[:-1]], np.diff(part_start))
+    lengths[:, 0] *= schedule.single_moves
+
+    # The sweep looks a few slots, and one run, past the end.
+    slots, filled, rows_of_runs, run_lengths = np.zeros((lengths.sum() + _SLOTS_AHEAD, 2), np.uint32), 0, [], []
+    for part in (slice(*bounds) for bounds in pairwise(part_start)):
+        for kind, words in enumerate((corpus.topic_words, corpus.perspective_words)):
+            own = lengths[part, kind]
+            member = np.repeat(np.arange(len(own)), own)
+            tokens = np.arange(len(member)) + (schedule.spans[part, kind, 0] - (np.cumsum(own) - own))[member]
+            rows = words[tokens] + kind * schedule.first_rows[part][member]
+            # NumPy sorts narrow integers in linear time.
+            order = np.argsort(rows.astype(np.min_scalar_type(rows.max(initial=0))), kind="stable")
+            slots[filled : filled + len(order)] = np.column_stack([tokens[order], member[order]])
+            filled += len(order)
+            tokens_of_row = np.bincount(rows)
+            rows_of_runs.append(np.flatnonzero(tokens_of_row))
+            run_lengths.append(tokens_of_row[rows_of_runs[-1]])
+    return WordOrder(
+        part_start,
+        list_start.astype(np.uint32),
+        int((list_start + room).max()),
+        slots,
+        np.concatenate([*rows_of_runs, [0]]).astype(np.uint32),
+        np.cumsum(np.concatenate([[0], *run_lengths]), dtype=np.uint64),
+        np.cumsum([0, *map(len, rows_of_runs)]),
+    )
 
 
 class Word(NamedTuple):
@@ -59,7 +120,7 @@ class Word(NamedTuple):
 
 
 class _Parts(NamedTuple):
-    """The three parts of a draw; the listed one as a sum for each lane. A token that is `held` stays in any case."""
+    """The three parts of a draw; the listed one as a sum for each lane. `held` is whether the weight is HELD."""
 
     held: bool
     own: np.float32
@@ -119,7 +180,7 @@ def _sample_run(
 
     summed_member, summed_topic, entry, lane_sums = 0, VACANT, np.uint64(0), convert(0, np.float32)
     for slot in range(order.run_start[run], order.run_start[run + 1]):
-        coming = slot + np.uint64(SLOTS_AHEAD)
+        coming = slot + np.uint64(_SLOTS_AHEAD)
         prefetch(order.slots, (slot + 64, 0))
         prefetch(topics, order.slots[coming, 0])
         fetch_list(lists, order.slots[coming, 1], topical)
@@ -161,15 +222,6 @@ def _sum_list(word: Word, lists: Lists, member: int, weights: Floats, topic: int
 
 
 @inlined
-def _sum_alphas(word: Word, alphas: Floats) -> Lanes:
-    running = convert(0, np.float32)
-    for k in range(0, len(alphas), LANES):
-        running = running + load(word.probabilities, k) * load(alphas, k)
-        store(word.alpha_sums, k, running)
-    return running
-
-
-@inlined
 def _choose(
     word: Word,
     lists: Lists,
@@ -192,7 +244,8 @@ def _choose(
             if word.probabilities[lists.topics[entry]] > 0:
                 return lists.topics[entry], np.int64(entry)
         elif topical:
-            topic = find_in_sums(word.alpha_sums, len(alphas), _sum_alphas(word, alphas), target - listed)
+            lane_sums = cumulate(word.probabilities, alphas, 0.0, word.alpha_sums)
+            topic = find_in_sums(word.alpha_sums, len(alphas), lane_sums, target - listed)
             if alphas[topic] * word.probabilities[topic] > 0:
                 return np.uint16(topic), _UNKNOWN
         seldom()

@@ -1,60 +1,48 @@
 """A Markov chain: its state, `init` and `step`. The loop is the caller's."""
 
 from functools import partial
-from itertools import pairwise, permutations, zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from fastgibbs.corpus import (
     MAX_TOPICS,
-    NO_WORD,
     Assignments,
     Concepts,
     Corpus,
+    Documents,
     Priors,
     SeedCounts,
     checked,
     checked_concepts,
     checked_seed_counts,
-    degrees,
-    is_link,
     require_below,
 )
-from fastgibbs.counts import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Counts, Table
-from fastgibbs.lanes import aligned_zeros, padded
-from fastgibbs.links import Links, lay_out_links, rest, wake
-from fastgibbs.schedule import MAX_SHARDS, plan
-from fastgibbs.shards import Shard, merge, new_shard, sample
+from fastgibbs.counts import Table
+from fastgibbs.lanes import kernel
+from fastgibbs.links import rest, wake
+from fastgibbs.schedule import MAX_SHARDS, Tokens
 from fastgibbs.streams import Stream, streams
-from fastgibbs.tallies import count_words, follows_topic_words, random_assignments
 from fastgibbs.threads import Job, in_stages
-from fastgibbs.tokens import Tokens
-from fastgibbs.weights import weighing_for
-
-# As β grows without limit a word says nothing about its topic, which is what relegation means. In float32 this is it.
-_ENDLESS_PRIOR = 2.0**60
-
-
-class Language(NamedTuple):
-    """A language's counts and shards. With several shards each has a copy of the counts, stacked in `copies`."""
-
-    counts: Counts
-    links: Links
-    shards: list[Shard]
-    copies: Table
-    word_ranges: list[tuple[int, int]]
-    urns: NDArray[np.float32]
+from fastgibbs.workspace import Language, Shard, Workspace, merge, new_workspace
 
 
 class State(NamedTuple):
     """A chain after `sweeps` sweeps. `step` writes to its arrays, so keep only the newest state.
 
-    `sweeps`, `assignments` and `link_counts` are enough for `init` to continue it exactly.
+    Only `sweeps`, `assignments` and `link_counts` change. Given those, `init` continues the chain exactly.
 
     Attributes:
-        link_counts: The resting languages' tokens of each link in each topic; see `links`.
+        corpus, concepts: The data, checked and in the kernels' types.
+        topics, priors, seed_counts: The model: the number of topics, and its Dirichlet priors.
+        exact: False for the paper's update.
+        seed: With `sweeps`, the key of each sweep's random numbers.
+        sweeps: How many have been made.
+        assignments: Each token's topic.
+        link_counts: How tokens are dealt among their words' concepts, as `links` explains.
+        workspace: Working memory, which follows from the rest and is never stored.
     """
 
     corpus: Corpus
@@ -67,12 +55,18 @@ class State(NamedTuple):
     sweeps: int
     assignments: Assignments
     link_counts: Table
-    languages: tuple[Language, ...]
+    workspace: Workspace
 
     @property
-    def order(self) -> list[int]:
-        """The languages as the next sweep takes them. It starts with the one that is awake, where the last ended."""
-        return [(turn - self.sweeps) % len(self.languages) for turn in range(len(self.languages))]
+    def shards(self) -> list[int]:
+        """The number of shards of each language."""
+        return [len(language.shards) for language in self.workspace.languages]
+
+
+def in_turn(state: State) -> list[Language]:
+    """The languages as the next sweep takes them. It starts with the one that is awake, where the last sweep ended."""
+    languages = state.workspace.languages
+    return [languages[(turn - state.sweeps) % len(languages)] for turn in range(len(languages))]
 
 
 def init(
@@ -111,64 +105,34 @@ def init(
     if (np.diff(corpus.perspective_start)[np.diff(corpus.topic_start) == 0] > 0).any():
         raise ValueError("a document with perspective words needs a topic word")
     priors, seed_counts = Priors(*map(float, priors)), checked_seed_counts(seed_counts, len(concepts), topics)
-    assignments = random_assignments(corpus, topics, seed) if assignments is None else assignments
+    assignments = _random_assignments(corpus, topics, seed) if assignments is None else assignments
     for given, words in zip(assignments, (corpus.topic_words, corpus.perspective_words), strict=True):
         require_below(np.reshape(given, len(words)), topics, "assignments")
     assignments = Assignments(*(np.array(given, np.uint16) for given in assignments))
-    if not follows_topic_words(corpus.documents, assignments, np.full(topics, -1)):
+    if not _follows_topic_words(corpus.documents, assignments, np.full(topics, -1)):
         raise ValueError("a perspective word must be in the topic of one of its document's topic words")
 
-    linked, seeds_of_links = concepts[is_link(concepts)], seed_counts.tocsr()[is_link(concepts)].tocoo()
-    links_of_language, link_rows = lay_out_links(linked, seeds_of_links.sum(axis=1) > 0, corpus.topic_vocabulary)
-    tables = [count_words(corpus, assignments, language, padded(topics)) for language in corpus.languages]
-    count_type = _count_type(tables, concepts, seed_counts)
-    totals = aligned_zeros((FIRST_COMMUNITY + len(corpus.language_of_community), padded(topics)), np.int32)
-    totals[CONCEPTS, :topics] = seed_counts.sum(axis=0)
-
-    def lay_out(language: int) -> Language:
-        table = aligned_zeros(tables[language].shape, count_type)
-        table[:] = tables[language]
-        counts = _counts(corpus, concepts, priors, language, table, totals)
-        # A link's seed counts reach the table when the language wakes. Those of a lone word stay there.
-        word = np.where(is_link(concepts), NO_WORD, concepts[:, language])[seed_counts.row]
-        table[word[word != NO_WORD], seed_counts.col[word != NO_WORD]] += seed_counts.data[word != NO_WORD].astype(
-            count_type
-        )
-        schedules = plan(corpus, language, max(counts.table.size, 1), shards, exact)
-        copies = aligned_zeros((len(schedules) if len(schedules) > 1 else 0, *counts.table.shape), counts.table.dtype)
-        copies[:] = counts.table
-        views = [counts._replace(table=copy, totals=aligned_zeros(totals.shape, np.int32)) for copy in copies]
-        shard_list = [
-            new_shard(corpus, schedule, view, weighing_for(topics, priors.alpha), by_word)
-            for schedule, view in zip(schedules, views or [counts], strict=False)
-        ]
-        links, parts = links_of_language[language], max(len(schedules), 1)
-        urns = aligned_zeros((parts, 3, padded(np.diff(links.start).max(initial=1))), np.float32)
-        return Language(counts, links, shard_list, copies, _word_ranges(counts.table, links, parts), urns)
-
-    resting_counts = aligned_zeros((link_rows, padded(topics)), count_type)
-    languages = tuple(map(lay_out, corpus.languages))
-    state = State(
-        corpus, concepts, topics, priors, seed_counts, exact, seed, sweeps, assignments, resting_counts, languages
+    workspace, counts = new_workspace(
+        corpus, concepts, priors, seed_counts, assignments, exact=exact, shards=shards, by_word=by_word
     )
-    awake, *resting = (languages[each] for each in state.order)
+    state = State(corpus, concepts, topics, priors, seed_counts, exact, seed, sweeps, assignments, counts, workspace)
+    awake, *resting = in_turn(state)
     if link_counts is None:
-        resting_counts[seeds_of_links.coords] = seeds_of_links.data
         for turn, language in enumerate(resting, 1):
             numbers = streams(turn * MAX_SHARDS, seed, sweeps, 1)[-MAX_SHARDS:]
             in_stages([_waking(state, language), _resting(state, language, numbers)], threads=1)
     else:
-        resting_counts[:] = link_counts
+        counts[:] = link_counts
         # The awake language's parts are no longer among the resting tokens, so waking must not take them out again.
-        resting_counts[np.setdiff1d(awake.links.parts, awake.links.resting)] = 0
+        counts[np.setdiff1d(awake.links.parts, awake.links.resting)] = 0
     in_stages([_waking(state, awake)], threads=1)
     return state
 
 
 def step(state: State, threads: int = 1) -> State:
     """Resample every token once. The result does not depend on `threads`."""
-    turns = [state.languages[each] for each in state.order]
-    jobs = max(len(language.word_ranges) for language in state.languages)
+    turns = in_turn(state)
+    jobs = max(len(language.word_ranges) for language in turns)
     numbers = streams(2 * len(turns) * jobs, state.seed, state.sweeps).reshape(len(turns), 2, jobs, -1)
     stages = []
     for language, following, (to_sample, to_rest) in zip_longest(turns, turns[1:], numbers):
@@ -190,7 +154,7 @@ def _sampling(state: State, language: Language, numbers: Stream) -> list[Job]:
     def sweep_shard(shard: Shard, stream: Stream) -> None:
         if len(language.copies):
             np.copyto(shard.counts.totals, language.counts.totals)
-        sample(shard, *sides, state.exact, stream)
+        shard.sweep(*sides, shard.schedule, shard.counts, *shard.memory, state.exact, stream)
 
     return [partial(sweep_shard, shard, stream) for shard, stream in zip(language.shards, numbers, strict=False)]
 
@@ -224,42 +188,22 @@ def _waking(state: State, language: Language) -> list[Job]:
     return [partial(wake, *arguments, words) for words in language.word_ranges]
 
 
-def _count_type(tables: list[NDArray[np.int32]], concepts: Concepts, seed_counts: SeedCounts) -> DTypeLike:
-    """16-bit counts halve the memory traffic. They are safe if no row could overflow when it is awake."""
-    tokens = [table.sum(axis=1) for table in tables]
-    most = [own.copy() for own in tokens]
-    for words, own in zip(concepts[seed_counts.row].T, most, strict=True):
-        np.add.at(own, words[words != NO_WORD], seed_counts.data[words != NO_WORD])
-    for language, other in permutations(range(len(tables)), 2):
-        pairs = concepts[:, [language, other]]
-        words, partners = np.unique(pairs[is_link(pairs)], axis=0).T
-        np.add.at(most[language], words, tokens[other][partners])
-    return np.uint16 if max(own.max(initial=0) for own in most) < 2**16 else np.int32
+def _random_assignments(corpus: Corpus, topics: int, seed: int) -> Assignments:
+    """Topic words uniformly; each perspective word as the model would have it, from one of its document's."""
+    random = np.random.default_rng(seed)
+    topic_of_token = random.integers(topics, size=len(corpus.topic_words), dtype=np.uint16)
+    lengths = np.diff(corpus.perspective_start)
+    followed = random.integers(np.repeat(corpus.topic_start[:-1], lengths), np.repeat(corpus.topic_start[1:], lengths))
+    return Assignments(topic_of_token, topic_of_token[followed])
 
 
-def _counts(
-    corpus: Corpus, concepts: Concepts, priors: Priors, language: int, table: Table, totals: NDArray[np.int32]
-) -> Counts:
-    """One language's counts. Its tokens are added to `totals`, which all languages share."""
-    vocabulary = corpus.topic_vocabulary[language]
-    degree = degrees(concepts, language, vocabulary)
-    communities = np.flatnonzero(corpus.language_of_community == language)
-    perspective_families = np.repeat(FIRST_COMMUNITY + communities, corpus.perspective_vocabulary[language])
-    family_of_row = np.append(np.where(degree > 0, CONCEPTS, BACKGROUND), perspective_families).astype(np.uint32)
-    prior_of_row = np.full(len(table), priors.perspective_beta, np.float32)
-    prior_of_row[:vocabulary] = np.where(degree > 0, degree * priors.beta, _ENDLESS_PRIOR)
-    perspective_mass = (
-        np.maximum(corpus.perspective_vocabulary, 1)[corpus.language_of_community] * priors.perspective_beta
-    )
-    mass_of_family = np.array([len(concepts) * priors.beta, _ENDLESS_PRIOR, *perspective_mass], np.float32)
-    for family in np.unique(family_of_row):
-        totals[family] += table[family_of_row == family].sum(axis=0, dtype=np.int32)
-    return Counts(table, totals, prior_of_row, family_of_row, mass_of_family)
-
-
-def _word_ranges(table: Table, links: Links, parts: int) -> list[tuple[int, int]]:
-    """Ranges of words that take `rest` about equally long."""
-    degree = np.diff(links.start)
-    work = np.cumsum(degree * table.shape[1] // 4 + (degree > 1) * table[: len(degree)].sum(axis=1, dtype=np.int64))
-    cuts = np.searchsorted(work, np.linspace(0, work.max(initial=0), parts + 1)[1:-1])
-    return list(pairwise([0, *cuts.tolist(), len(degree)]))
+@kernel
+def _follows_topic_words(corpus: Documents, assignments: Assignments, last_seen_in: NDArray[np.int64]) -> bool:
+    """Whether each perspective word is in a topic of one of its document's topic words."""
+    for document in range(len(corpus.community_of_document)):
+        for token in range(corpus.topic_start[document], corpus.topic_start[document + 1]):
+            last_seen_in[assignments.topic_of_token[token]] = document
+        for token in range(corpus.perspective_start[document], corpus.perspective_start[document + 1]):
+            if last_seen_in[assignments.topic_of_perspective[token]] != document:
+                return False
+    return True

@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from fastgibbs.chain import State
-from fastgibbs.compiling import kernel
+from fastgibbs.chain import State, in_turn
 from fastgibbs.corpus import NO_WORD, Assignments, Corpus, Documents, is_link
-from fastgibbs.counts import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Table
-from fastgibbs.lanes import LANES, load, lowest_bit
+from fastgibbs.counts import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Table, count_words, tally
+from fastgibbs.lanes import LANES, kernel, load, lowest_bit
 from fastgibbs.links import rest
 from fastgibbs.streams import streams
-from fastgibbs.tallies import count_words, tally
 
 
 def concept_counts(state: State) -> NDArray[np.int32]:
@@ -26,15 +24,15 @@ def concept_counts(state: State) -> NDArray[np.int32]:
 
 def _seeded_concept_counts(state: State) -> NDArray[np.int32]:
     """(concepts, padded topics) tokens and seed counts."""
-    counts = np.empty((len(state.concepts), state.languages[0].counts.table.shape[1]), np.int32)
-    awake, drawn = state.languages[state.order[0]], state.link_counts.copy()
+    counts = np.empty((len(state.concepts), state.link_counts.shape[1]), np.int32)
+    awake, drawn = in_turn(state)[0], state.link_counts.copy()
     words, linked = len(awake.links.start) - 1, is_link(state.concepts)
     stream = streams(1, state.seed, state.sweeps, 2)[0]
     rest(awake.counts.table[:words].copy(), awake.links, drawn, (0, words), state.priors.beta, awake.urns[0], stream)
     of_links = state.link_counts[: linked.sum()].copy()
     of_links[awake.links.resting] += drawn[awake.links.parts]
     counts[linked] = of_links
-    for own, language in zip(state.concepts.T, state.languages, strict=True):
+    for own, language in zip(state.concepts.T, state.workspace.languages, strict=True):
         alone = ~linked & (own != NO_WORD)
         counts[alone] = language.counts.table[own[alone]]
     return counts
@@ -42,7 +40,7 @@ def _seeded_concept_counts(state: State) -> NDArray[np.int32]:
 
 def topic_sizes(state: State) -> NDArray[np.int32]:
     """The topic-word tokens in each topic."""
-    totals = state.languages[0].counts.totals
+    totals = state.workspace.totals
     return (totals[CONCEPTS] + totals[BACKGROUND])[: state.topics] - state.seed_counts.sum(axis=0, dtype=np.int32)
 
 
@@ -58,9 +56,9 @@ def log_joint(state: State) -> float:
         logs = np.log([counting + alpha, counting + state.topics * alpha, counting])
     total = _log_assignments(corpus.documents, state.assignments, logs, np.zeros(state.topics, np.int64))
     total += _log_rising(_seeded_concept_counts(state), beta)
-    for side, language in enumerate(state.languages):
+    for side, language in enumerate(state.workspace.languages):
         total += _log_rising(language.counts.table[corpus.topic_vocabulary[side] :], perspective_beta)
-    totals, masses = state.languages[0].counts.totals, state.languages[0].counts.mass_of_family
+    totals, masses = state.workspace.totals, state.workspace.languages[0].counts.mass_of_family
     for family in (CONCEPTS, *range(FIRST_COMMUNITY, len(totals))):
         total -= _log_rising(totals[family : family + 1], float(masses[family]))
     # The tables hold the seed counts as if they were tokens, so their own probability is divided out.

@@ -14,23 +14,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import kernel
 from fastgibbs.corpus import Corpus, Documents
+from fastgibbs.draw import add_follower, as_weights, cumulate, pick
 from fastgibbs.inference import (
     Chain,
     Document,
-    Floats,
     Topics,
     checked_for,
-    cumulate,
     in_parts,
     move,
-    pick,
     point,
-    rescale,
     start,
 )
-from fastgibbs.lanes import LANES, aligned_zeros, lane, load, store, where
+from fastgibbs.lanes import LANES, Floats, aligned_zeros, kernel, load, store, total_of, where
 from fastgibbs.streams import below, streams
 
 _WARM_UP, _AVERAGED = 8, 16
@@ -40,7 +36,14 @@ _SHORT = 12
 
 
 class Proposal(NamedTuple):
-    """q, and working memory. In z*, token i has `scale_of_token[i]` · p(word | k) · `guess[k]` of topic k."""
+    """q, and working memory.
+
+    Attributes:
+        lean: How far q leans towards each topic.
+        guess, scale_of_token: In z*, token i has `scale_of_token[i]` · p(word | k) · `guess[k]` of topic k.
+        likely_counts, running_counts: The tokens in each topic, in z* and part of the way through a sweep.
+        first_state: The z that was drawn from q.
+    """
 
     lean: Floats
     guess: Floats
@@ -128,7 +131,9 @@ def _find_likely_state(document: Document, topics: Topics, chain: Chain, proposa
 
     proposal.likely_counts[:] = 0
     for token, row in enumerate(document.topic_words):
-        proposal.scale_of_token[token] = scale = 1 / lane(cumulate(topics, row, proposal.guess, 0.0, chain), LANES - 1)
+        proposal.scale_of_token[token] = scale = 1 / total_of(
+            cumulate(topics.table[row], proposal.guess, 0.0, chain.sums)
+        )
         for k in range(0, len(mean), LANES):
             share = load(topics.table, (row, k)) * load(proposal.guess, k) * scale
             store(proposal.likely_counts, k, load(proposal.likely_counts, k) + share)
@@ -137,17 +142,13 @@ def _find_likely_state(document: Document, topics: Topics, chain: Chain, proposa
 @kernel
 def _lean(document: Document, topics: Topics, chain: Chain, others: Floats, lean: Floats) -> None:
     """`lean[k]` ∝ the probability of the perspective words, if a token in topic k joins the `others`."""
-    product = chain.exact_weights
-    product[:] = 1
-    for done, row in enumerate(document.perspective_words):
-        from_others = np.float64(lane(cumulate(topics, row, others, 0.0, chain), LANES - 1))
-        for k in range(len(product)):
-            product[k] *= from_others + topics.table[row, k]
-        if done % 8 == 7:
-            rescale(product)
-    rescale(product)
-    for k in range(len(product)):
-        lean[k] = max(product[k], _LEAST_LEAN)
+    chain.product[:] = scale = 1.0
+    for row in document.perspective_words:
+        from_others = total_of(cumulate(topics.table[row], others, 0.0, chain.sums))
+        scale = add_follower(chain.product, scale, topics.table[row], from_others)
+    as_weights(chain.product, scale, lean)
+    for k in range(0, len(lean), LANES):
+        store(lean, k, where(load(lean, k) > _LEAST_LEAN, load(lean, k), _LEAST_LEAN))
 
 
 @kernel
@@ -167,12 +168,12 @@ def _backward_sweep(document: Document, topics: Topics, chain: Chain, proposal: 
             _lean(document, topics, chain, counts, proposal.lean)
         for k in range(0, len(counts), LANES):
             store(chain.weights, k, (load(counts, k) + topics.alpha) * load(proposal.lean, k))
-        ends = cumulate(topics, row, chain.weights, 0.0, chain)
+        lane_sums = cumulate(topics.table[row], chain.weights, 0.0, chain.sums)
         if draw:
-            chain.topic_of_token[token] = pick(chain, ends)
+            chain.topic_of_token[token] = pick(chain.sums, lane_sums, topics.table[row], chain.stream)
         topic = chain.topic_of_token[token]
         prior = (chain.counts[topic] + topics.alpha) / (done + topics.size * topics.alpha)
-        total += log(prior * lane(ends, LANES - 1) / chain.weights[topic])
+        total += log(prior * total_of(lane_sums) / chain.weights[topic])
         counts[topic] += 1
         chain.counts[topic] += 1
     return total

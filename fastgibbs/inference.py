@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from fastgibbs.compiling import inlined, kernel
 from fastgibbs.corpus import (
     NO_WORD,
     Assignments,
@@ -25,18 +24,27 @@ from fastgibbs.corpus import (
     checked,
     checked_seed_counts,
 )
+from fastgibbs.draw import add_follower, as_weights, cumulate, draw, pick
 from fastgibbs.estimates import DocumentCounts, first_rows
-from fastgibbs.lanes import LANES, Lanes, aligned_zeros, convert, lane, load, lowest_bit, padded, running_sum, store
-from fastgibbs.streams import Stream, below, streams, uniform
+from fastgibbs.lanes import (
+    LANES,
+    Floats,
+    aligned_zeros,
+    convert,
+    inlined,
+    kernel,
+    load,
+    padded,
+    store,
+    total_of,
+)
+from fastgibbs.streams import Stream, below, streams
 from fastgibbs.threads import for_each
 
-Floats = NDArray[np.float32]
 Words = NDArray[np.int32]
 
 _NOBODY = -1
 _TOKENS_IN_A_PART = 4096
-# With this factor on each, a product of up to this many followers' probabilities stays well within float32.
-_FEW_FOLLOWERS, _FOLLOWER_SCALE = 3, 2.0**14
 
 
 class Topics(NamedTuple):
@@ -102,7 +110,15 @@ class Document(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """One document's state, and working memory. Tokens take places in the order of their topics."""
+    """One document's chain. Its state is the first two fields and the `stream`; the rest is working memory.
+
+    Attributes:
+        counts: The document's topic words in each topic.
+        next_place: Tokens take places in the order of their topics. This is each topic's next.
+        first_follower_of_place, next_follower: Each token's followers, as linked lists.
+        weights, product, sums: The steps of a draw, for each topic.
+        room: For the words of the longest document.
+    """
 
     topic_of_token: NDArray[np.uint16]
     topic_of_perspective: NDArray[np.uint16]
@@ -111,7 +127,7 @@ class Chain(NamedTuple):
     first_follower_of_place: NDArray[np.int32]
     next_follower: NDArray[np.int32]
     weights: Floats
-    exact_weights: NDArray[np.float64]
+    product: NDArray[np.float64]
     sums: Floats
     room: Document
     stream: Stream
@@ -145,28 +161,8 @@ def checked_for(corpus: Corpus, topics: Topics) -> Corpus:
 
 
 @inlined
-def cumulate(topics: Topics, row: int, weights: Floats, offset: float, chain: Chain) -> Lanes:
-    """Sum p(word | k) · (weight + offset) down each lane, into `chain.sums`. The last lane returned is the total."""
-    running = convert(0, np.float32)
-    for k in range(0, len(weights), LANES):
-        running = running + load(topics.table, (row, k)) * (load(weights, k) + offset)
-        store(chain.sums, k, running)
-    return running_sum(running)
-
-
-@inlined
-def pick(chain: Chain, ends: Lanes) -> np.uint32:
-    """Draw a topic after `cumulate`: first its lane, then its place in the lane."""
-    width = len(chain.sums)
-    while True:
-        column = lowest_bit((ends > uniform(chain.stream) * lane(ends, LANES - 1)) | 1 << (LANES - 1))
-        total = chain.sums[width - LANES + column]
-        target, topic = uniform(chain.stream) * total, column
-        for k in range(column, width - LANES, LANES):
-            topic += LANES * (chain.sums[np.uint64(k)] <= target)
-        # Rounding can, very rarely, choose an empty lane.
-        if target < total:
-            return np.uint32(topic)
+def _draw_without_followers(word: Floats, topics: Topics, chain: Chain) -> np.uint32:
+    return pick(chain.sums, cumulate(word, chain.counts, topics.alpha, chain.sums), word, chain.stream)
 
 
 @inlined
@@ -186,7 +182,7 @@ def start(corpus: Documents, number: int, topics: Topics, chain: Chain, seed: np
     _take(said, topics.first_perspective_row[community], chain.room.perspective_words, chain.stream)
     chain.counts[:] = 0
     for token, row in enumerate(chain.room.topic_words[: len(nouns)]):
-        topic = pick(chain, cumulate(topics, row, chain.counts, topics.alpha, chain))
+        topic = _draw_without_followers(topics.table[row], topics, chain)
         chain.topic_of_token[token] = topic
         chain.counts[topic] += 1
     return len(nouns), len(said)
@@ -202,9 +198,9 @@ def point(document: Document, topics: Topics, chain: Chain) -> float:
     chain.first_follower_of_place[:tokens] = _NOBODY
     total = 0.0
     for follower, row in enumerate(document.perspective_words):
-        ends = cumulate(topics, row, chain.counts, 0.0, chain)
-        total += log(lane(ends, LANES - 1) / tokens)
-        chain.topic_of_perspective[follower] = followed = pick(chain, ends)
+        lane_sums = cumulate(topics.table[row], chain.counts, 0.0, chain.sums)
+        total += log(total_of(lane_sums) / tokens)
+        chain.topic_of_perspective[follower] = followed = pick(chain.sums, lane_sums, chain.counts, chain.stream)
         place = chain.next_place[followed] + below(chain.stream, int(chain.counts[followed]))
         chain.next_follower[follower] = chain.first_follower_of_place[place]
         chain.first_follower_of_place[place] = follower
@@ -221,11 +217,12 @@ def move(document: Document, topics: Topics, chain: Chain, backward: np.bool_) -
         follower = chain.first_follower_of_place[chain.next_place[old]]
         chain.next_place[old] += 1
         chain.counts[old] -= 1
-        weights, offset = chain.counts, topics.alpha
-        if follower != _NOBODY:
+        word = topics.table[document.topic_words[token]]
+        if follower == _NOBODY:
+            new = _draw_without_followers(word, topics, chain)
+        else:
             _weigh_followers(document, topics, chain, follower)
-            weights, offset = chain.weights, 0.0
-        new = pick(chain, cumulate(topics, document.topic_words[token], weights, offset, chain))
+            new = draw(word, chain.weights, chain.sums, chain.stream)
         chain.topic_of_token[token] = new
         chain.counts[new] += 1
 
@@ -233,34 +230,13 @@ def move(document: Document, topics: Topics, chain: Chain, backward: np.bool_) -
 @inlined
 def _weigh_followers(document: Document, topics: Topics, chain: Chain, first: int) -> None:
     """`weights` ∝ (count + α) · the probability of each follower."""
-    weights, offset, follower = chain.counts, topics.alpha, first
-    for _ in range(_FEW_FOLLOWERS):
-        row = document.perspective_words[follower]
-        for k in range(0, len(weights), LANES):
-            store(chain.weights, k, (load(weights, k) + offset) * (load(topics.table, (row, k)) * _FOLLOWER_SCALE))
-        weights, offset, follower = chain.weights, 0.0, chain.next_follower[follower]
-        if follower == _NOBODY:
-            return
-    exact = chain.exact_weights
-    for k in range(len(exact)):
-        exact[k] = weights[k]
+    follower, scale = first, 1.0
+    for k in range(0, len(chain.counts), LANES):
+        store(chain.product, k, convert(load(chain.counts, k) + topics.alpha, np.float64))
     while follower != _NOBODY:
-        for k in range(len(exact)):
-            exact[k] *= topics.table[document.perspective_words[follower], k]
-        rescale(exact)
+        scale = add_follower(chain.product, scale, topics.table[document.perspective_words[follower]], 0.0)
         follower = chain.next_follower[follower]
-    for k in range(len(exact)):
-        weights[k] = exact[k]
-
-
-@kernel
-def rescale(product: NDArray[np.float64]) -> None:
-    """Bring a long product's largest element back to 1."""
-    largest = 0.0
-    for value in product:
-        largest = max(largest, value)
-    for k in range(len(product)):
-        product[k] *= 1 / largest
+    as_weights(chain.product, scale, chain.weights)
 
 
 class Inferred(NamedTuple):
@@ -319,7 +295,7 @@ def _infer(
     assignments: Assignments,
     probabilities: tuple[Floats, Floats],
 ) -> None:
-    samples, end, in_topic = history.shape[1], 0, chain.exact_weights
+    samples, end, in_topic = history.shape[1], 0, chain.product
     for index in range(len(sums.start) - 1):
         number = first + index
         tokens, followers = start(corpus, number, topics, chain, seed)

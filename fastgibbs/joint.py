@@ -5,19 +5,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import called, inlined
-from fastgibbs.counts import Counts, Table, Terms, fetch_rows, probabilities, recount, terms_of
-from fastgibbs.draw import Floats, draw_alone
-from fastgibbs.lanes import LANES, aligned_zeros, convert, load, store, total_of
-from fastgibbs.schedule import Schedule
+from fastgibbs.counts import Counts, Table, Terms, fetch_rows, recount, terms_of
+from fastgibbs.draw import add_follower, as_weights, draw
+from fastgibbs.lanes import LANES, Floats, aligned_zeros, called, convert, inlined, load, store
+from fastgibbs.schedule import Schedule, Span, Tokens, fetch_document, tokens_in
 from fastgibbs.streams import Stream, below, uniform
-from fastgibbs.tokens import Span, Tokens, fetch_document, tokens_in
 
 _LIKELY = 0.3
 
 
 class JointMemory(NamedTuple):
-    """Working memory. `topic_words` counts one document's, and is 0 between documents."""
+    """Working memory.
+
+    Attributes:
+        alphas: α for each topic, and 0 in the padding.
+        topic_words: One document's in each topic; 0 between documents.
+        followers: The tokens that point at the topic word in hand.
+        products, weights, sums: The steps of its draw, for each topic.
+    """
 
     alphas: Floats
     topic_words: Floats
@@ -94,7 +99,7 @@ def _move(
     topic_words[old] -= 1
 
     _weigh_topics(perspective, counts, first_row, memory, followers)
-    new = topical.topics[token] = draw_alone(counts, word, memory.weights, memory.sums, stream)
+    new = topical.topics[token] = draw(terms_of(counts, word), memory.weights, memory.sums, stream)
 
     recount(terms_of(counts, word), new, 1)
     topic_words[new] += 1
@@ -105,7 +110,7 @@ def _move(
 
 @inlined
 def _weigh_topics(perspective: Tokens, counts: Counts, first_row: int, memory: JointMemory, followers: int) -> None:
-    """Set the weights to (n + α) · p(followers | topic). The product needs float64's range."""
+    """Set the weights to (n + α) · p(followers | topic)."""
     products, alphas, scale = memory.products, memory.alphas, 1.0
     for k in range(0, len(alphas), LANES):
         store(products, k, convert(load(memory.topic_words, k) + load(alphas, k), np.float64))
@@ -115,11 +120,5 @@ def _weigh_topics(perspective: Tokens, counts: Counts, first_row: int, memory: J
         own, prior, totals, mass = terms_of(counts, first_row + word)
         for earlier in memory.followers[:index]:
             prior += np.float32(perspective.words[earlier] == word)
-        terms, total = Terms(own, prior, totals, mass + np.float32(index)), convert(0, np.float64)
-        for k in range(0, len(alphas), LANES):
-            product = load(products, k) * scale * convert(probabilities(terms, k), np.float64)
-            store(products, k, product)
-            total = total + product
-        scale = 1 / total_of(total)
-    for k in range(0, len(alphas), LANES):
-        store(memory.weights, k, convert(load(products, k) * scale, np.float32))
+        scale = add_follower(products, scale, Terms(own, prior, totals, mass + np.float32(index)), 0.0)
+    as_weights(products, scale, memory.weights)

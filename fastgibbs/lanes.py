@@ -1,7 +1,8 @@
-"""Sixteen numbers as one numba value, with NumPy's operators. A comparison gives an integer with a bit for each lane.
+"""What we add to numba: how kernels are compiled, and vectors. Only this file uses numba's internals.
 
-LLVM lowers them to whatever the processor has (AVX-512, AVX2, SSE, NEON). It may not reorder operations, and fuses
-only `multiply_add`, so the results are the same on each.
+`Lanes` are sixteen numbers as one value, with NumPy's operators. A comparison gives an integer with a bit for each
+lane. LLVM lowers them to whatever the processor has (AVX-512, AVX2, SSE, NEON). It may not reorder operations, and
+fuses only `multiply_add`, so the results are the same on each.
 """
 
 import operator
@@ -10,13 +11,23 @@ from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
 Lanes = Any
+Floats = NDArray[np.float32]
+
+# Kernels allocate nothing, so reference counting, which costs as much as a draw, is switched off.
+_SHARED: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+kernel: Any = njit(cache=True, nogil=True, **_SHARED)
+called: Any = njit(**_SHARED, **_INTERNAL)
+inlined: Any = njit(forceinline=True, **_SHARED, **_INTERNAL)
+
 # Callers leave out an intrinsic's first parameter, which a type checker cannot know.
 intrinsic: Callable[[Any], Any] = extending.intrinsic
 
@@ -25,6 +36,20 @@ _CACHE_LINE = 64
 _HUGE_PAGE = 2**21
 _INDEX = ir.IntType(32)
 _BITS = ir.IntType(LANES)
+
+
+def by_type(on_array: Any, otherwise: Any) -> Any:
+    """A function of a source and an index that compiles to one of two, by whether the source is an array."""
+
+    def either(source: Any, index: int) -> Any:
+        raise TypeError("only kernels can call this")
+
+    @extending.overload(either, jit_options={"forceinline": True, **_SHARED}, strict=False)
+    def choose(source: Any, index: Any) -> Any:
+        chosen = on_array if isinstance(source, types.Array) else otherwise
+        return lambda source, index: chosen(source, index)
+
+    return either
 
 
 def padded(topics: _Count) -> _Count:

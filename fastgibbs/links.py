@@ -15,10 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import inlined, kernel
 from fastgibbs.corpus import NO_WORD, Concepts
 from fastgibbs.counts import Table
-from fastgibbs.lanes import LANES, convert, lane_numbers, load, lowest_bit, store, where
+from fastgibbs.lanes import LANES, convert, inlined, kernel, lane_numbers, load, lowest_bit, store, where
 from fastgibbs.streams import Stream, uniform_lanes
 
 

@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import inlined
 from fastgibbs.corpus import MAX_TOPICS
-from fastgibbs.draw import Floats
-from fastgibbs.lanes import LANES, aligned_zeros, load, lowest_bit, prefetch, store
-from fastgibbs.tokens import Span, Tokens, tokens_in
-from fastgibbs.weights import Weighing, weight_of
+from fastgibbs.draw import Weighing, weight_of
+from fastgibbs.lanes import LANES, Floats, aligned_zeros, inlined, load, lowest_bit, prefetch, store
+from fastgibbs.schedule import Span, Tokens, tokens_in
 
 VACANT = MAX_TOPICS
 """In place of the topic, in an entry that is not in use."""

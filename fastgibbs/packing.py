@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.batch import BATCH
-from fastgibbs.compiling import inlined, kernel
 from fastgibbs.corpus import Corpus, Documents
 from fastgibbs.counts import Counts
-from fastgibbs.schedule import Schedule
-from fastgibbs.tokens import tokens_in
+from fastgibbs.lanes import inlined, kernel
+from fastgibbs.schedule import Schedule, tokens_in
 
 PERSPECTIVE = 2
 """A group's last phase. The two before it are numbered as their families: concepts, and background."""

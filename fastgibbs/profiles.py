@@ -7,11 +7,8 @@ rightly matched or not, and unmatched words drift apart.
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import kernel
 from fastgibbs.corpus import Corpus, Documents
-from fastgibbs.lanes import LANES, aligned_zeros, convert, lane, load, padded, running_sum, store
-
-Floats = NDArray[np.float32]
+from fastgibbs.lanes import LANES, Floats, aligned_zeros, convert, kernel, lane, load, padded, running_sum, store
 
 # EM stops early, before it fits the noise.
 _ITERATIONS = 10

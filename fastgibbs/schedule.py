@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgibbs.corpus import Corpus
-from fastgibbs.tallies import first_perspective_rows
+from fastgibbs.counts import first_perspective_rows
+from fastgibbs.lanes import inlined, prefetch
 
 MAX_SHARDS = 64
 _TOKENS_FOR_TWO_SHARDS = 50_000
@@ -14,6 +15,17 @@ _TOKENS_IN_A_SHARD = 100_000
 _RUNS_IN_A_SHARD = 32
 _SORTING_WINDOW = 2048
 _CROWDED = 8
+
+
+Span = NDArray[np.uint32]
+"""(2, 2): where a document's topic words, and its perspective words, start and stop."""
+
+
+class Tokens(NamedTuple):
+    """The tokens of one kind."""
+
+    words: NDArray[np.int32]
+    topics: NDArray[np.uint16]
 
 
 class Schedule(NamedTuple):
@@ -36,6 +48,21 @@ class Schedule(NamedTuple):
     def lengths(self) -> NDArray[np.int64]:
         """(documents, 2) topic words and perspective words."""
         return (self.spans[..., 1] - self.spans[..., 0]).astype(np.int64)
+
+
+@inlined
+def tokens_in(span: Span, kind: int) -> range:
+    """Unsigned, which spares each look-up a test for a negative index."""
+    return range(np.uint64(span[kind, 0]), np.uint64(span[kind, 1]))
+
+
+@inlined
+def fetch_document(span: Span, topical: Tokens, perspective: Tokens) -> None:
+    """Start to bring a document into the cache."""
+    for kind, tokens in enumerate((topical, perspective)):
+        prefetch(tokens.words, span[kind, 0])
+        for line in range(((span[kind, 1] - span[kind, 0]) >> 5) + 2):
+            prefetch(tokens.topics, span[kind, 0] + (line << 5))
 
 
 def default_shards(tokens: int, table_cells: int) -> int:

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgibbs.compiling import inlined
-from fastgibbs.lanes import LANES, Lanes, convert, lane_numbers
+from fastgibbs.lanes import LANES, Lanes, convert, inlined, lane_numbers
 
 Stream = NDArray[np.uint64]
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
 import fastgibbs
-from fastgibbs import Corpus, Priors, word_order
+from fastgibbs import Corpus, Priors
 from fastgibbs.estimates import DocumentCounts
 from fastgibbs.matching import concepts_from, seed_counts_from
 
@@ -53,7 +53,7 @@ def again(state, **options):
 
 
 def assert_counts_follow_from_assignments(state):
-    for kept, rebuilt in zip(state.languages, again(state).languages, strict=True):
+    for kept, rebuilt in zip(state.workspace.languages, again(state).workspace.languages, strict=True):
         np.testing.assert_array_equal(kept.counts.table, rebuilt.counts.table)
         np.testing.assert_array_equal(kept.counts.totals, rebuilt.counts.totals)
     counts, words = fastgibbs.concept_counts(state), fastgibbs.topic_word_counts(state)
@@ -89,7 +89,7 @@ def test_counts_stay_true_to_the_assignments(
 @pytest.mark.slow
 def test_a_word_with_more_tokens_than_16_bits_hold_in_documents_the_length_of_a_book(by_word):
     state = run(fastgibbs.init(*random_problem(3, documents=12, longest=90_000), 2, PRIORS, by_word=by_word), 4)
-    assert state.languages[0].counts.table.max() > 2**16
+    assert state.workspace.languages[0].counts.table.max() > 2**16
     assert_counts_follow_from_assignments(state)
 
 
@@ -106,7 +106,7 @@ def test_both_sweeps_settle_at_the_same_log_joint(longest, topics):
 
 
 def test_a_corpus_that_is_swept_by_word_in_many_parts(monkeypatch):
-    monkeypatch.setattr(word_order, "_ENTRIES_IN_A_PART", 100)
+    monkeypatch.setattr("fastgibbs.by_word._ENTRIES_IN_A_PART", 100)
     state = fastgibbs.init(*random_problem(6), 50, PRIORS, by_word=True)
     before = state.assignments.topic_of_token.copy()
     assert_counts_follow_from_assignments(state := run(state, 20))

@@ -13,7 +13,11 @@ def largest_error(case, sampler, by_word):
     return abs(sampler_errors(state, enumerate_posterior(design, words), sweeps=12_000)).max()
 
 
-@pytest.mark.parametrize("case", CASES)
+# The case that has both of these stays among the quick tests.
+SLOW = ("three languages", "seeded topics")
+
+
+@pytest.mark.parametrize("case", [pytest.param(case, marks=[pytest.mark.slow] * (case in SLOW)) for case in CASES])
 def test_the_chain_samples_the_enumerated_posterior(case, by_word):
     assert largest_error(case, "exact", by_word) < 4.5
 

@@ -38,7 +38,7 @@ def test_mixing_fails_without_joint_moves():
     class OneWordAtATime(Subject):
         def start(self, *arguments, **options):
             state = super().start(*arguments, **options)
-            for language in state.languages:
+            for language in state.workspace.languages:
                 for shard in language.shards:
                     shard.schedule.joint_moves[:] = 0
             return state
