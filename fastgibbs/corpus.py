@@ -1,6 +1,6 @@
 """What the sampler is given."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ A word with a concept of its own is in no other. A word in no concept is relegat
 """
 
 
-SeedCounts = coo_array
+SeedCounts: TypeAlias = coo_array
 """(concepts, topics) whole pseudo-counts that seed topics: topic k's prior is Dirichlet(β + column k)."""
 
 MAX_SEED_COUNT = 2**30

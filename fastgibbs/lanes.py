@@ -44,7 +44,9 @@ def by_type(on_array: Any, otherwise: Any) -> Any:
     def either(source: Any, index: int) -> Any:
         raise TypeError("only kernels can call this")
 
-    @extending.overload(either, jit_options={"forceinline": True, **_SHARED}, strict=False)
+    options: Any = {"forceinline": True, **_SHARED}
+
+    @extending.overload(either, jit_options=options, strict=False)
     def choose(source: Any, index: Any) -> Any:
         chosen = on_array if isinstance(source, types.Array) else otherwise
         return lambda source, index: chosen(source, index)

@@ -86,7 +86,7 @@ def _observations(design: Design, words: Words) -> dict[str, Integers]:
     return {name: np.asarray(words[kind])[tokens] for name, (kind, tokens) in tokens_of_variables(design).items()}
 
 
-def _dirichlet(name: str, concentration: float | NDArray[np.float64], *dims: str) -> pt.TensorVariable:
+def _dirichlet(name: str, concentration: float | NDArray[np.floating], *dims: str) -> pt.TensorVariable:
     shape = [len(pm.modelcontext(None).coords[dim]) for dim in dims]
     if shape[-1] == 1:
         return pt.ones(shape)

@@ -20,7 +20,7 @@ class Urn(NamedTuple):
     """A Dirichlet prior, and the counts drawn from it: (states, ..., outcomes)."""
 
     counts: Integers
-    prior: float | Floats
+    prior: float | NDArray[np.floating]
 
     def log_probability(self) -> Floats:
         """Of the draws in their order, with the Dirichlet variable integrated out."""

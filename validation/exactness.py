@@ -1,5 +1,7 @@
 """Check 1: the sampler against enumeration, and enumeration against PyMC."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from pymc.model.transform.conditioning import remove_value_transforms
@@ -89,7 +91,7 @@ def sampler_errors(state: fastgibbs.State, exact: Enumeration, sweeps: int) -> F
     listed_estimates = np.column_stack([exact.urns["phi"].counts.sum(axis=1), exact.log_joint - constant])
     every_topic, first = np.eye(state.topics), np.bincount(listed[:, 0], exact.probability, state.topics)
     first[exact.named :] = first[exact.named :].sum() / max(state.topics - exact.named, 1)
-    comparisons = [
+    comparisons: list[tuple[Any, ...]] = [
         (_same_topic(sampled), _same_topic(listed), exact.probability),
         (*(_partition_codes(rows)[:, None] == likeliest for rows in (sampled, listed)), exact.probability),
         (np.array(estimates), listed_estimates, exact.probability),
