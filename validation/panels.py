@@ -1,6 +1,7 @@
 """The layout that the plots of checks 2 and 3 share."""
 
 from collections.abc import Sequence
+from textwrap import fill
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,5 +14,5 @@ def panels(figure: Figure, row: SubplotSpec, case: str, summaries: Sequence[str]
     part.suptitle(case, x=0.01, horizontalalignment="left", fontweight="bold", fontsize=10)
     made = list(part.subplots(1, len(summaries), sharey=True, squeeze=False)[0])
     for axes, summary in zip(made, summaries, strict=True):
-        axes.set_xlabel(summary.replace(" perspective", "\nperspective"), fontsize=9)
+        axes.set_xlabel(fill(summary, 16), fontsize=9)
     return made
