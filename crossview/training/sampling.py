@@ -47,6 +47,11 @@ class Problem:
                 f"Words × communities × topics comes to {counts:,} counts; the limit is {MAX_COUNTS:,}. "
                 "Choose fewer topics or a smaller vocabulary."
             )
+        if self.settings.variant.startswith("single") and len(self.arrays.languages) > 2:
+            raise InputError(
+                f"The variant {self.settings.variant} matches the words of two languages, and this corpus has "
+                f"{len(self.arrays.languages)}. Choose {TrainSettings.variant}."
+            )
         if self.settings.variant != TrainSettings.variant and not self.dictionary.nnz:
             raise InputError(
                 f"The variant {self.settings.variant} needs two languages with dictionary links between their nouns."
@@ -144,7 +149,8 @@ class Sampler:
         """The M-step, on the current topics."""
         state, settings, listed = self.state, self.problem.settings, self.problem.dictionary.copy()
         if settings.match_weights == "paper":
-            return matching.rematch(*fastgibbs.topic_word_counts(state), listed, 0.0, plug_in_beta=settings.beta)
+            words, partners = fastgibbs.topic_word_counts(state)
+            return matching.rematch(words, partners, listed, 0.0, plug_in_beta=settings.beta)
         topic_of_token = state.assignments.topic_of_token
         first, second = (word_profiles(state.corpus, topic_of_token, state.topics, side) for side in (0, 1))
         listed.data = listed.data * ODDS_PER_WEIGHT - UNLISTED_ODDS
@@ -167,7 +173,7 @@ class Sampler:
             "sweeps": np.array(state.sweeps),
             "concepts": state.concepts,
             "link_counts": state.link_counts,
-            "shards": np.array(max(len(language.shards) for language in state.languages)),
+            "shards": np.array(max(state.shards)),
             **state.assignments._asdict(),
             **{name: np.array(trace) for name, trace in self._trace.items()},
             **self._sums,
