@@ -49,7 +49,7 @@ def translate(
         shares = apply_corrections(shares, tagged.words, tokens, tagged.languages, pairs)
     if vectors is None or shares.empty or settings.dictionary_links:
         return Translated(listed, shares, vectors, None)
-    matched = np.bincount(shares["word"], shares["share"], len(tokens))
+    matched = np.bincount(shares["word"], shares["share"], len(tokens)).astype(float)
     return Translated(_links_from_shares(tagged, shares, tokens), shares, vectors, matched)
 
 

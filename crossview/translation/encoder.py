@@ -14,6 +14,7 @@ DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_ENCODER = "none"
 CONFIG, TOKENIZER, WEIGHTS = _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _ARCHITECTURES = ("bert", "xlm-roberta")
+_ABSENT = (401, 403, 404)
 _SIZES = ("hidden_size", "num_hidden_layers", "num_attention_heads")
 
 
@@ -93,21 +94,19 @@ def _fetch(repository: str, file: str, revision: str | None) -> Path:
         raise InputError(f"--encoder {repository}: there is no such folder, and that is not a model's name.") from None
     if isinstance(cached, str):
         return Path(cached)
-    if file == WEIGHTS:
-        log.info("Downloading the encoder %s. This happens once.", repository)
     verbosity = hub.logging.get_verbosity()
     hub.logging.set_verbosity_error()  # It would report each of its retries.
     try:
+        # Offline this fails at once, where the download would go on trying for half a minute.
+        size = hub.get_hf_file_metadata(hub.hf_hub_url(repository, file, revision=revision)).size
+        if file == WEIGHTS:
+            log.info("Downloading the encoder %s (%d MB). This happens once.", repository, (size or 0) // 10**6)
         return Path(hub.hf_hub_download(repository, file, revision=revision))
-    except hub.errors.RepositoryNotFoundError:
-        raise EncoderUnavailable(
-            f"The encoder {repository} is neither a folder nor a public model on the Hub."
-        ) from None
-    except hub.errors.RemoteEntryNotFoundError:
-        raise EncoderUnavailable(f"The encoder {repository} has no {file} on the Hub.") from None
-    except Exception as error:  # The Hub's client lets through the errors of several HTTP libraries, and the disk's.
-        is_disk = isinstance(error, OSError) and error.strerror
-        reason = error.strerror if is_disk else "no connection to the Hub, or it broke off"  # type: ignore[attr-defined]
+    except Exception as error:  # The Hub's client lets through the errors of its HTTP library, and the disk's.
+        reason = getattr(error, "strerror", None) or "no connection to the Hub, or it broke off"
+        if isinstance(error, hub.errors.HfHubHTTPError):
+            status = error.response.status_code
+            reason = f"the Hub has no such public model with a {file}" if status in _ABSENT else f"HTTP error {status}"
         raise EncoderUnavailable(f"The encoder {repository} could not be downloaded ({reason}).") from error
     finally:
         hub.logging.set_verbosity(verbosity)
