@@ -18,8 +18,8 @@ from crossview.dictionaries.weights import ADDED_SCORE, rank_pairs, rank_weight
 from crossview.dictionaries.wiktextract import read_wiktextract
 from crossview.dictionaries.word_pairs import read_word_pairs
 from crossview.errors import InputError
-from crossview.reading.files import read_lines, suffix_of
-from crossview.reading.records import JSON_SUFFIXES, TABLE_SUFFIXES, is_delimited, json_records
+from crossview.reading.files import read_lines
+from crossview.reading.records import JSON_SUFFIXES, TABLE_SUFFIXES, format_of, is_delimited, json_records
 from crossview.reading.sources import require_language
 
 Dictionary: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -81,17 +81,17 @@ def list_dictionaries(files: Dictionary | Iterable[Dictionary] | None) -> list[P
 def _read_entries(file: Path | pd.DataFrame, languages: tuple[str, str], corrections: bool) -> list[Entries]:
     if isinstance(file, pd.DataFrame) or corrections:
         return [read_word_pairs(file, languages, corrections)]
-    suffix = suffix_of(file)
+    suffix = format_of(file)
     if suffix in (".tei", ".xml"):
         return [read_tei(file)]
     if suffix in (".dict", ".index"):
         return [read_dictd(file)]
     if suffix == ".dsl":
-        return [read_dsl(file, languages)]
-    if suffix in JSON_SUFFIXES and any("lang_code" in record for record in islice(json_records(file, languages), 1000)):
+        return [read_dsl(file)]
+    if suffix in JSON_SUFFIXES and any("lang_code" in record for record in islice(json_records(file), 1000)):
         return read_wiktextract(file, languages)
-    if suffix == ".ding" or (is_delimited(file) and any("::" in line for line in _first_entries(file, languages))):
-        return [read_ding(file, languages)]
+    if suffix == ".ding" or (is_delimited(file) and any("::" in line for line in _first_entries(file))):
+        return [read_ding(file)]
     if suffix in TABLE_SUFFIXES:
         return [read_word_pairs(file, languages, corrections)]
     raise InputError(
@@ -100,8 +100,8 @@ def _read_entries(file: Path | pd.DataFrame, languages: tuple[str, str], correct
     )
 
 
-def _first_entries(path: Path, languages: Sequence[str]) -> Iterable[str]:
-    return islice((line for line in read_lines(path, languages) if line.strip() and not line.startswith("#")), 5)
+def _first_entries(path: Path) -> Iterable[str]:
+    return islice((line for line in read_lines(path) if line.strip() and not line.startswith("#")), 5)
 
 
 def _pairs(entries: Entries, languages: tuple[str, str]) -> pd.DataFrame:

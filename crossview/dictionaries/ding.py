@@ -1,7 +1,6 @@
 """The ding format: `word {pos} /pronunciation/ (sense) :: translation {gender}, translation`."""
 
 import re
-from collections.abc import Collection
 from pathlib import Path
 
 from crossview.dictionaries.entries import Entries, languages_in_title, universal_pos
@@ -10,9 +9,9 @@ from crossview.reading.files import read_lines
 _HEAD = re.compile(r"([^{|]*)(?:\{([^}]*)\})?")
 
 
-def read_ding(path: Path, languages: Collection[str]) -> Entries:
+def read_ding(path: Path) -> Entries:
     entries = Entries(str(path))
-    for line in read_lines(path, languages):
+    for line in read_lines(path):
         if line.startswith("#"):
             entries.languages = entries.languages or languages_in_title(line)
             continue

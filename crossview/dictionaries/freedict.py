@@ -36,7 +36,7 @@ def read_tei(path: Path) -> Entries:
 def _tei_entries(path: Path, namespace: str) -> Entries:
     entry_tag, title_tag, body_tag = (namespace + name for name in ("entry", "title", "body"))
     form, orth, pos_tag, cit, quote = (namespace + name for name in ("form", "orth", "pos", "cit", "quote"))
-    entries = Entries(str(path))
+    entries, defined = Entries(str(path)), Entries(str(path))
     title = source = target = None
 
     def text(element: ElementTree.Element) -> str:
@@ -44,17 +44,21 @@ def _tei_entries(path: Path, namespace: str) -> Entries:
 
     def add_senses(sense: ElementTree.Element, headwords: str, pos: str) -> None:
         nonlocal target
-        words = []
+        words, definitions = [], []
         for child in sense:
             if child.tag == cit and child.get("type") in ("trans", "translation", "translationEquivalent"):
                 target = target or child.get(_XML_LANG)
                 words += [text(word) for word in child if word.tag in (quote, form)]
+            elif child.tag == namespace + "def":
+                definitions.append(text(child))
             elif child.tag.endswith("gramGrp"):
                 pos = next((universal_pos(text(label)) for label in child.iter(pos_tag)), pos)
             elif child.tag.endswith(("sense", "hom")):
                 add_senses(child, headwords, pos)
         if words:
             entries.add(headwords, pos, ";".join(words))
+        elif definitions:
+            defined.add(headwords, pos, ";".join(definitions))
 
     with open_bytes(path) as stream:
         for _, element in ElementTree.iterparse(stream):
@@ -67,6 +71,12 @@ def _tei_entries(path: Path, namespace: str) -> Entries:
                 title = title or text(element)
             elif element.tag == body_tag:
                 source = element.get(_XML_LANG)
+    # Where most headwords have only a <def>, it holds their translations. Elsewhere it explains them in their language.
+    translated = set(entries.headwords)
+    if len(set(defined.headwords) - translated) > len(translated):
+        for sense in zip(defined.headwords, defined.pos, defined.translations, strict=True):
+            if sense[0] not in translated:
+                entries.add(*sense)
     entries.languages = stated_languages(source, target) or languages_in_title(title or "")
     return entries
 

@@ -12,6 +12,8 @@ from crossview.reading.records import json_records
 from crossview.reading.words import normalise_word
 
 _GLOSSES_TO_TELL_LANGUAGE = 300
+# Wiktionary files these under Mandarin, Serbo-Croatian and Bokmål.
+_FILED_UNDER = {"zh": "cmn", "hr": "sh", "sr": "sh", "bs": "sh", "no": "nb"}
 _NOT_A_MEANING = {"form-of", "alt-of", "obsolete", "archaic", "misspelling"}
 
 
@@ -20,15 +22,22 @@ def read_wiktextract(path: Path, languages: tuple[str, str]) -> list[Entries]:
     other_of = dict(zip(languages, reversed(languages), strict=True))
     translated = {own: Entries(str(path), (own, other)) for own, other in other_of.items()}
     glossed = {own: Entries(str(path), (own, other)) for own, other in other_of.items()}
+    # A code that is asked for by name serves no other language.
+    served: dict[Any, str] = {
+        _FILED_UNDER.get(language): language for language in languages if language in _FILED_UNDER
+    }
+    served |= {language: language for language in languages}
     confirmed = set()
     try:
-        for entry in json_records(path, languages, holding=[f'"{language}"' for language in languages]):
-            own, word = entry.get("lang_code"), entry.get("word")
+        for entry in json_records(path, holding=[f'"{code}"' for code in served]):
+            own, word = served.get(entry.get("lang_code")), entry.get("word")
             if own not in other_of or not isinstance(word, str):
                 continue
             pos = universal_pos(entry.get("pos") or "")
-            for words in _translations(entry, other_of[own]):
-                translated[own].add(word, pos, ";".join(words))
+            for words in _translations(entry, {code for code in served if served[code] == other_of[own]}):
+                # Chinese is given in both scripts, as in 國家 /国家.
+                listed = ";".join(words)
+                translated[own].add(word, pos, listed.replace("/", ";") if other_of[own] == "zh" else listed)
             if own not in glossed:
                 continue
             for gloss in _glosses(entry):
@@ -47,12 +56,12 @@ def read_wiktextract(path: Path, languages: tuple[str, str]) -> list[Entries]:
     return [*translated.values(), *usable]
 
 
-def _translations(entry: dict[str, Any], language: str) -> list[list[str]]:
+def _translations(entry: dict[str, Any], codes: set[str]) -> list[list[str]]:
     """Lists of words, one for each sense. Post-processed files move them from the entry into its senses."""
     by_sense = defaultdict(list)
     for holder in (entry, *(entry.get("senses") or ())):
         for translation in holder.get("translations") or ():
-            if language in (translation.get("lang_code"), translation.get("code")) and translation.get("word"):
+            if codes & {translation.get("lang_code"), translation.get("code")} and translation.get("word"):
                 by_sense[translation.get("sense"), str(translation.get("sense_index"))].append(translation["word"])
     return list(by_sense.values())
 

@@ -1,6 +1,6 @@
 """Lists of word pairs: MUSE files, tables, and the user's own corrections."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,11 +9,12 @@ import pandas as pd
 
 from crossview.dictionaries.entries import ANY_POS, Entries, universal_pos
 from crossview.errors import InputError
-from crossview.reading.columns import column_key, list_columns, to_label
+from crossview.reading.columns import cells_of, column_key, list_columns, tidy, to_label
+from crossview.reading.delimited import delimited_grids, find_delimiter
 from crossview.reading.files import read_lines, suffix_of
-from crossview.reading.grids import Row, delimited_rows, find_delimiter, workbook_rows
+from crossview.reading.grids import Row, workbook_grids
 from crossview.reading.languages import language_code
-from crossview.reading.records import WORKBOOK_SUFFIXES, is_delimited, read_records
+from crossview.reading.records import WORKBOOK_SUFFIXES, is_delimited, read_frames
 
 _ACTIONS = {"add": "add", "+": "add", "veto": "veto", "remove": "veto", "-": "veto"}
 _POS_NAMES = {"pos", "upos", "partofspeech", "wordclass"}
@@ -32,7 +33,8 @@ class _Columns(NamedTuple):
 def read_word_pairs(table: Path | pd.DataFrame, languages: tuple[str, str], corrections: bool) -> Entries:
     """Each row is a sense. With `corrections`, or with a column of actions, rows add and veto pairs."""
     label = str(table) if isinstance(table, Path) else "The table of word pairs"
-    cells = ([to_label(cell) for cell in row] for row in _rows(table, languages))
+    # Words are listed in lower case, so NA is R's missing value even where nothing is quoted.
+    cells = (["" if cell == "NA" else cell for cell in map(to_label, row)] for row in _rows(table, languages))
     rows = ((number, row) for number, row in enumerate(cells, 1) if any(row) and not row[0].startswith("#"))
     start = list(islice(rows, _SAMPLE_ROWS))
     skip, columns = _find_columns([row for _, row in start], languages)
@@ -55,22 +57,21 @@ def read_word_pairs(table: Path | pd.DataFrame, languages: tuple[str, str], corr
 
 
 def _rows(table: Path | pd.DataFrame, languages: Sequence[str]) -> Iterator[Row]:
+    grids: Iterable[pd.DataFrame]
     if isinstance(table, Path) and suffix_of(table) in WORKBOOK_SUFFIXES:
-        yield from workbook_rows(table, languages)
+        grids = workbook_grids(table, languages).values()
     elif isinstance(table, Path) and is_delimited(table):
-        delimiter = find_delimiter(table, (), languages)
-        lines = [line for line in islice(read_lines(table, languages), _SAMPLE_ROWS) if line.strip() and line[0] != "#"]
-        if 2 * sum(delimiter in line for line in lines) >= len(lines):
-            yield from delimited_rows(table, delimiter, languages)
-        else:
-            yield from (_split_on_spaces(line) for line in read_lines(table, languages))
+        delimiter = find_delimiter(table)
+        lines = [line for line in islice(read_lines(table), _SAMPLE_ROWS) if line.strip() and line[0] != "#"]
+        if 2 * sum(delimiter in line for line in lines) < len(lines):
+            yield from (_split_on_spaces(line) for line in read_lines(table))
+            return
+        grids = delimited_grids(table, delimiter)
     else:
-        names: list[str] = []
-        for record in read_records(table, (), languages):
-            if not names:
-                names = list(dict.fromkeys([*record, "pos"]))
-                yield [*names] if any(name.isalpha() for name in record) else []
-            yield [record.get(name) for name in names]
+        grids = [frame := pd.concat([*read_frames(table)] or [pd.DataFrame()])]
+        yield [*frame] if any(name.isalpha() for name in frame) else []
+    for grid in grids:
+        yield from cells_of(grid.apply(tidy))
 
 
 def _split_on_spaces(line: str) -> list[str]:

@@ -1,8 +1,8 @@
 """Users' files in, documents and tables out."""
 
-from crossview.reading.documents import Document, read_documents
+from crossview.reading.documents import read_documents
 from crossview.reading.sources import Source, parse_sources
-from crossview.reading.tokens import FlatTokens, TaggedToken, flatten_tokens
+from crossview.reading.tokens import Document, FlatTokens, TaggedToken, flatten_tokens
 from crossview.reading.words import normalise_word
 
 __all__ = [

@@ -7,8 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from crossview.errors import InputError
+
+# Excel's errors, with #N/A in its main languages, and what Reddit leaves of an account or a post.
+_NO_VALUE = {"", "#N/A", "#N/D", "#NV", "#Н/Д", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "[deleted]", "[removed]"}
+# In UTF-8, each mark that composes with a letter begins with one of these bytes.
+_MARK_BYTES = b"\xcc\xcd\xd9\xe0\xe1\xe3"
 
 
 @lru_cache(maxsize=4096)
@@ -47,3 +53,22 @@ def to_label(value: object) -> str:
     if is_missing(value):
         return ""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def cells_of(table: pd.Series | pd.DataFrame) -> list[Any]:
+    """A column's cells, or a table's rows, with None for a missing value."""
+    return table.to_numpy(object, na_value=None).tolist()
+
+
+def tidy(column: pd.Series) -> pd.Series:
+    """Text without outer spaces and with composed accents. What stands for no value becomes a missing one."""
+    if isinstance(column.array, pd.arrays.ArrowStringArray):
+        texts = pa.chunked_array(pa.array(column))
+        if not any(any(map(bytes(chunk.buffers()[2] or b"").__contains__, _MARK_BYTES)) for chunk in texts.chunks):
+            column = column.str.strip()
+            return column.mask(empty) if (empty := column.isin(_NO_VALUE)).any() else column
+    elif column.dtype.kind != "O":
+        return column
+    cells = (unicodedata.normalize("NFC", cell.strip()) if isinstance(cell, str) else cell for cell in cells_of(column))
+    kept = [None if isinstance(cell, str) and cell in _NO_VALUE else cell for cell in cells]
+    return pd.Series(kept, column.index, object, column.name)

@@ -2,40 +2,27 @@
 
 import ast
 import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from itertools import chain, compress, repeat
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from crossview.errors import InputError
 from crossview.progress import log
-from crossview.reading.columns import is_missing, match_column, missing_column, to_label
-from crossview.reading.entries import SourceReader
+from crossview.reading.columns import cells_of, is_missing, match_column, missing_column, to_label
+from crossview.reading.entries import TOKENS, SourceReader
 from crossview.reading.files import MAX_DOCUMENT_CHARACTERS
 from crossview.reading.grouping import join_rows
-from crossview.reading.sources import Communities, Source, parse_sources, require_language
-from crossview.reading.tokens import Document, ReadyWords, TaggedToken
-
-__all__ = ["Document", "TaggedToken", "read_documents"]
+from crossview.reading.sources import Communities, Source, parse_sources
+from crossview.reading.tokens import Document, ReadyWords
 
 _LISTS = ("topic_words", "perspective_words")
 # doc_id is the name that R's text packages write.
 _IDS = ("id", "doc_id")
-
-
-class _Layout(NamedTuple):
-    """A record's own name for each field that means something, or None if it lacks the field."""
-
-    id: str | None
-    text: str | None
-    topic_words: str | None
-    perspective_words: str | None
-    by: str | None
-    language: str | None
-    not_columns: tuple[str, ...]
 
 
 def read_documents(
@@ -55,94 +42,97 @@ def read_documents(
         sources: What `parse_sources` returns or takes.
         group_by: Join the rows of a community that have the same value in this column, such as an author's posts.
         unique_ids: If False, repeated ids come through unchanged.
-        unplaced: Receives the ids of the rows with nothing in the `by` column, which are left out with a warning.
+        unplaced: Receives the ids of the rows with no community or language, which are left out with a warning.
     """
-    documents = _all_documents(parse_sources(sources), group_by, text_column, [] if unplaced is None else unplaced)
+    batches = _batches(parse_sources(sources), group_by, text_column, [] if unplaced is None else unplaced)
+    documents: Iterator[Document] = chain.from_iterable(batches)
     if group_by is not None:
         documents = join_rows(documents, group_by)
     return _with_unique_ids(documents) if unique_ids else documents
 
 
-def _all_documents(
-    sources: list[Source], group_by: str | None, text_column: str, unplaced: list[str]
-) -> Iterator[Document]:
+def _batches(sources: list[Source], group_by: str | None, text_column: str, unplaced: list[str]) -> Iterator[Any]:
     communities = Communities()
     rows_before: Counter[str] = Counter()
-    tokens: Sequence[TaggedToken] | None
     for source in sources:
-        expected = [name for name in (text_column, *_IDS, *_LISTS, source.by, group_by) if name]
-        community_of: dict[tuple[str, str], tuple[str, str]] = {}
-        number, fields, no_community = rows_before[source.name], None, []
-        for record, tokens in SourceReader(source, text_column, expected):
-            number += 1
-            if tuple(record) != fields:
-                fields = tuple(record)
-                layout = _find_layout(fields, text_column if tokens is None else "text", source.by, source.language)
-                id_field, text_field, topic_field, perspective_field, by_field, language_field, not_columns = layout
-            identifier = (to_label(record[id_field]) or f"row {number}") if id_field else str(number)
-
-            key = (
-                to_label(record[by_field]) if by_field else "",
-                to_label(record[language_field]) if language_field else "",
-            )
-            if (community := community_of.get(key)) is None:
-                if source.by and not key[0]:
-                    no_community.append(identifier)
-                    continue
-                community = community_of[key] = communities.add(*_community(source, *key), typed=bool(source.by))
-
-            text = record[text_field] if text_field else ""
-            if topic_field and not (text and _is_empty(record[topic_field])):
-                tokens = _ready_words(source, identifier, record[topic_field], record.get(perspective_field or ""))
-                text = tokens.text
-            elif tokens is None:
-                text = unicodedata.normalize("NFC", text if type(text) is str else _as_text(source, identifier, text))
-            if len(text) > MAX_DOCUMENT_CHARACTERS:
-                raise InputError(
-                    f"{source.label}: document {identifier} has {len(text):,} characters, "
-                    f"and the limit is {MAX_DOCUMENT_CHARACTERS:,}. Split it."
-                )
-            for field in not_columns:
-                del record[field]
-            yield Document(identifier, community[0], community[1], text, record, tokens)
-        if fields is None:
+        expected = [name for name in (text_column, *_IDS, *_LISTS, *source.by, group_by) if name]
+        place, first_row = cache(partial(communities.place, source)), rows_before[source.name]
+        seen: dict[str, None] = {}
+        left_out: list[str] = []
+        for frame in SourceReader(source, text_column, expected):
+            seen |= dict.fromkeys(frame)
+            ids = _ids(frame, rows_before[source.name] + 1)
+            rows_before[source.name] += len(frame)
+            language = None if source.language else match_column(frame, "lang") or match_column(frame, "language")
+            if not (language or source.language):
+                raise InputError(f"{source.label}: no language is given. Write en=PATH, or add --language.")
+            keys = [_labels(frame, name) for name in (*source.by, *filter(None, [language]))]
+            places = list(map(place, *keys)) if keys else [place()] * len(frame)
+            texts, tokens = _contents(source, frame, text_column, ids)
+            used = {match_column(frame, name) for name in ("id", text_column, *_LISTS, TOKENS)}
+            columns: list[dict[str, Any]] = [{} for _ in ids]
+            for name in (name for name in frame if name not in used):
+                for row, cell in zip(columns, cells_of(frame[name]), strict=True):
+                    row[name] = cell
+            names, languages = [name for name, _ in places], [code for _, code in places]
+            left_out += [each for each, name in zip(ids, names, strict=True) if not name] if "" in names else []
+            rows = compress(zip(ids, names, languages, texts, columns, tokens, strict=False), names)
+            yield map(tuple.__new__, repeat(Document), rows)  # three times as quick as calling Document
+        if rows_before[source.name] == first_row:
             raise InputError(f"{source.label} has no documents.")
-        if source.by and not community_of:
-            if not by_field:
-                raise missing_column(source.label, source.by, fields)
-            raise InputError(f"{source.label}: column {source.by!r} is empty, so no document has a community.")
-        if no_community:
-            message = "%s: left out %d documents with nothing in column %r, such as %s."
-            log.warning(message, source.label, len(no_community), source.by, no_community[0])
-            unplaced += no_community
-        rows_before[source.name] = number
+        if absent := [name for name in source.by if not match_column(seen, name)]:
+            raise missing_column(source.label, absent[0], seen)
+        lacking = " or ".join(
+            [*(f"nothing in column {name!r}" for name in source.by), *["no language"] * (not source.language)]
+        )
+        if len(left_out) == rows_before[source.name] - first_row:
+            raise InputError(f"{source.label}: every row has {lacking}, so no document has a community.")
+        if left_out:
+            log.warning(
+                "%s: left out %d documents with %s, such as %s.", source.label, len(left_out), lacking, left_out[0]
+            )
+            unplaced += left_out
 
 
-@lru_cache(maxsize=256)
-def _find_layout(fields: tuple[str, ...], text_column: str, by: str | None, known_language: str | None) -> _Layout:
-    own_id, other_id, text, topic, perspective = (match_column(fields, name) for name in (*_IDS, text_column, *_LISTS))
-    language = None if known_language else match_column(fields, "lang") or match_column(fields, "language")
-    not_columns = tuple({field for field in (own_id, text, topic, perspective) if field})
-    return _Layout(own_id or other_id, text, topic, perspective, by and match_column(fields, by), language, not_columns)
+def _labels(frame: pd.DataFrame, name: str) -> list[str]:
+    if (field := match_column(frame, name)) is None:
+        return [""] * len(frame)
+    column = frame[field]
+    return (
+        column.fillna("").tolist() if isinstance(column.dtype, pd.StringDtype) else [*map(to_label, cells_of(column))]
+    )
 
 
-def _community(source: Source, value: str, language: str) -> tuple[str, str]:
-    """A row's community and language, from its values in the `by` and language columns."""
-    if not source.language and not language:
-        raise InputError(f"{source.label}: no language is given. Write en=PATH, or add --language.")
-    return " ".join(filter(None, (source.name, value))), source.language or require_language(language)
+def _ids(frame: pd.DataFrame, first: int) -> list[str]:
+    if (name := next((name for name in _IDS if match_column(frame, name)), None)) is None:
+        return [*map(str, range(first, first + len(frame)))]
+    ids = _labels(frame, name)
+    return ids if all(ids) else [own or f"row {number}" for number, own in enumerate(ids, first)]
 
 
-def _is_empty(cell: object) -> bool:
-    return not cell.strip() if isinstance(cell, str) else is_missing(cell)
+def _contents(source: Source, frame: pd.DataFrame, text_column: str, ids: list[str]) -> tuple[list[str], list[Any]]:
+    """Each row's text, and its tokens if it has any."""
+    fields = (match_column(frame, name) for name in (text_column, TOKENS, *_LISTS))
+    texts, tokens, topic, perspective = (cells_of(frame[field]) if field else [None] * len(ids) for field in fields)
+    if {*map(type, texts)} != {str}:
+        texts = [*map(partial(_as_text, source), ids, texts)]
+    for row in range(len(ids)) if match_column(frame, _LISTS[0]) else ():
+        if topic[row] is not None or not texts[row]:
+            tokens[row] = _ready_words(source, ids[row], topic[row], perspective[row])
+            texts[row] = tokens[row].text
+    if max(map(len, texts), default=0) > MAX_DOCUMENT_CHARACTERS:
+        longest = ids[texts.index(max(texts, key=len))]
+        raise InputError(
+            f"{source.label}: document {longest} is too long; the limit is {MAX_DOCUMENT_CHARACTERS:,} characters."
+        )
+    return texts, tokens
 
 
 def _as_text(source: Source, identifier: str, value: object) -> str:
     if isinstance(value, list | tuple | np.ndarray) and all(isinstance(part, str) for part in value):
-        return "\n".join(value)
+        return to_label("\n".join(value))
     if isinstance(value, list | tuple | np.ndarray | dict | bytes):
-        advice = ' From pandas, save JSON with orient="records".' if isinstance(value, dict) else ""
-        raise InputError(f"{source.label}: the text of document {identifier} is a {type(value).__name__}.{advice}")
+        raise InputError(f"{source.label}: the text of document {identifier} is a {type(value).__name__}.")
     return to_label(value)
 
 

@@ -1,13 +1,10 @@
 """Language codes."""
 
 import re
-from collections.abc import Collection
 from functools import cache
 
 from iso639 import Lang
 from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
-
-UNKNOWN_LANGUAGE = "und"
 
 # As speakers head a column, and as WikDict titles its files.
 _OWN_NAMES = {
@@ -19,25 +16,6 @@ _OWN_NAMES = {
     "it": "italiano",
     "pt": "português",
 }
-
-_CODE_PAGES = {
-    "cp1250": "bs cs hr hu pl ro sk sl",
-    "cp1251": "be bg mk ru uk",
-    "cp1253": "el",
-    "cp1254": "tr",
-    "cp1255": "he",
-    "cp1256": "ar fa ur",
-    "cp1257": "et lt lv",
-}
-
-
-def code_pages(languages: Collection[str]) -> list[str]:
-    """The code pages in which Windows may have saved these languages. A few words are too few to tell them apart by."""
-    if not languages or UNKNOWN_LANGUAGE in languages:
-        return ["cp1252", "cp1251"]
-    page_of = {language: page for page, listed in _CODE_PAGES.items() for language in listed.split()}
-    # Every page holds English.
-    return sorted({page_of.get(language, "cp1252") for language in languages if language != "en"}) or ["cp1252"]
 
 
 @cache

@@ -1,33 +1,36 @@
-"""Any table as a stream of records, one dictionary a row."""
+"""Any table as a stream of DataFrames, each with some thousands of its rows."""
 
 import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import count
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
-import pyarrow as pa
 
 from crossview.errors import InputError
-from crossview.reading.files import check_expansion, open_bytes, open_text, read_lines, read_text, suffix_of
-from crossview.reading.grids import delimited_rows, find_delimiter, grid_records, workbook_rows
+from crossview.reading import files
+from crossview.reading.columns import tidy
+from crossview.reading.delimited import delimited_grids, find_delimiter
+from crossview.reading.grids import grid_frames, workbook_grids
 
 Record = dict[str, Any]
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
 
 MAX_JSON_ARRAY_CHARACTERS = 500_000_000
-_BATCH_ROWS = 2048
+MAX_STATISTICS_CELLS = 100_000_000
+# An object with more keys holds data in them, as a map from ids does, and stays one column.
+MAX_NESTED_KEYS, MAX_NESTING = 200, 5
+_BATCH_ROWS = 10_000
 _PARQUET_ROWS = 64
-_START_CHARACTERS = 4096
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json", ".jl"}
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt", ".dat", ""}
-WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
 _PARQUET = {".parquet", ".pq"}
-_ARCHIVES = {".zip", ".tar", ".tgz", ".7z", ".rar"}
-TABLE_SUFFIXES = JSON_SUFFIXES | _DELIMITED | WORKBOOK_SUFFIXES | _PARQUET
+_STATISTICS = {".dta", ".sav", ".zsav"}
+TABLE_SUFFIXES = JSON_SUFFIXES | _DELIMITED | WORKBOOK_SUFFIXES | _PARQUET | _STATISTICS
 
 # Escapes are consumed left to right, so that only half an emoji, as in a truncated tweet, reaches the group.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
@@ -37,73 +40,96 @@ def label_of(table: object) -> str:
     return str(table) if isinstance(table, str | os.PathLike) else "The table"
 
 
+def format_of(path: Path) -> str:
+    """The file's suffix or, where that says little, the one that its first bytes call for."""
+    if (suffix := files.suffix_of(path)) not in ("", ".txt", ".dat"):
+        return suffix
+    with files.open_bytes(path) as stream:
+        start = stream.read(4096).replace(b"\0", b"")
+    return ".parquet" if start[:4] == b"PAR1" else ".json" if re.match(rb'[\xbb-\xff[\s]*\{\s*"', start) else suffix
+
+
 def is_delimited(table: object) -> bool:
-    return isinstance(table, str | os.PathLike) and suffix_of(Path(table)) in _DELIMITED
+    return isinstance(table, str | os.PathLike) and format_of(Path(table).expanduser()) in _DELIMITED
 
 
-def read_records(table: Table, expected: Collection[str] = (), languages: Collection[str] = ()) -> Iterator[Record]:
-    """Stream a table's rows.
-
-    The `expected` column names help to find the header, separator and sheet, and `languages` the encoding.
-    """
+def read_frames(table: Table, expected: Collection[str] = (), encoding: str | None = None) -> Iterator[pd.DataFrame]:
+    """The `expected` column names, the most important first, help to find the header, separator and sheet."""
     if isinstance(table, pd.DataFrame):
-        return _frame_records(table)
+        named_index = any(name is not None and name not in table.columns for name in table.index.names)
+        frame = (table.reset_index() if named_index else table).rename(columns=str)
+        return (_flat(frame.iloc[start : start + _BATCH_ROWS]) for start in range(0, len(frame), _BATCH_ROWS))
     if not isinstance(table, str | os.PathLike):
-        return (dict(row) if isinstance(row, Mapping) else {"text": row} for row in table)
+        return record_frames(dict(row) if isinstance(row, Mapping) else {"text": row} for row in table)
     path = Path(table).expanduser()
-    suffix = suffix_of(path)
-    if suffix in JSON_SUFFIXES:
-        return json_records(path, languages)
-    if suffix in _PARQUET:
-        return _parquet_records(path)
-    if suffix in WORKBOOK_SUFFIXES:
-        return grid_records(workbook_rows(path, expected), str(path), expected)
+    suffix = format_of(path)
     if suffix in _DELIMITED:
-        return grid_records(
-            delimited_rows(path, find_delimiter(path, expected, languages), languages), str(path), expected
-        )
-    if suffix in _ARCHIVES:
+        grids = delimited_grids(path, find_delimiter(path, expected, encoding), encoding)
+        return grid_frames(grids, str(path), expected)
+    if suffix in WORKBOOK_SUFFIXES:
+        sheets = workbook_grids(path, expected)
+        frames = ((name, frame) for name in sheets for frame in grid_frames([sheets[name]], str(path), expected))
+        return (frame.assign(sheet=name) if len(sheets) > 1 else frame for name, frame in frames)
+    if suffix in JSON_SUFFIXES:
+        return record_frames(json_records(path, encoding))
+    if suffix in _PARQUET:
+        return record_frames(_parquet_records(path))
+    if suffix in _STATISTICS:
+        return read_frames(_statistics_frame(path, encoding))
+    if suffix in (".zip", ".tar", ".tgz", ".7z", ".rar"):
         raise InputError(f"{path} is an archive. Unpack it, and give the file or folder that it holds.")
-    raise InputError(f"{path}: {suffix} files cannot be read. Save it as CSV, TSV, .xlsx, Parquet or JSON Lines.")
+    raise InputError(f"{path}: {suffix} files cannot be read. Save it as CSV, .xlsx, .docx, Parquet or JSON Lines.")
 
 
-def _frame_records(frame: pd.DataFrame) -> Iterator[Record]:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
-    names = [str(name) for name in frame.columns]
-    for start in range(0, len(frame), _BATCH_ROWS):
-        columns = [column.tolist() for _, column in frame.iloc[start : start + _BATCH_ROWS].items()]
-        yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+def record_frames(records: Iterator[Record], size: int = _BATCH_ROWS) -> Iterator[pd.DataFrame]:
+    while batch := list(islice(records, size)):
+        # Without `object`, one empty cell would round a column of 18-digit ids to floats.
+        yield _flat(pd.DataFrame(batch, dtype=object).rename(columns=str))
+
+
+def _flat(frame: pd.DataFrame, depth: int = 0) -> pd.DataFrame:
+    """Tidy columns, with `user.name` for the field `name` of the objects in `user`."""
+    columns: dict[str, pd.Series] = {}
+    for name, column in frame.items():
+        cells = column.tolist() if column.dtype == object and depth < MAX_NESTING else []
+        objects = [cell if type(cell) is dict else {} for cell in cells] if dict in map(type, cells) else []
+        if 0 < len(set(chain(*objects))) <= MAX_NESTED_KEYS:
+            columns |= _flat(pd.DataFrame(objects, frame.index, dtype=object), depth + 1).add_prefix(f"{name}.").items()
+            if (column := column.mask([type(cell) is dict for cell in cells])).isna().all():
+                continue
+        columns[name] = tidy(column)
+    return pd.DataFrame(columns, frame.index)
+
+
+def _statistics_frame(path: Path, encoding: str | None) -> pd.DataFrame:
+    """Stata and SPSS, with each labelled value as its label."""
+    import pyreadstat
+
+    read: Any = pyreadstat.read_dta if files.suffix_of(path) == ".dta" else pyreadstat.read_sav
+    with files.reading_as("Stata or SPSS data", path):
+        about = read(files.read_whole(path), metadataonly=True, encoding=encoding)[1]
+        if (about.number_rows or 0) * about.number_columns > MAX_STATISTICS_CELLS:
+            raise InputError(f"{path} has over {MAX_STATISTICS_CELLS:,} cells, which is the limit. Drop some columns.")
+        return read(files.read_whole(path), apply_value_formats=True, formats_as_category=False, encoding=encoding)[0]
 
 
 def _parquet_records(path: Path) -> Iterator[Record]:
     import pyarrow.parquet
 
-    with open_bytes(path) as stream:
-        try:
-            file = pyarrow.parquet.ParquetFile(stream if stream.seekable() else pa.BufferReader(stream.read()))
-            unpacked = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-            check_expansion(path, path.stat().st_size, unpacked)
-            names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-            records = _within_limit(path, file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False))
-            # pandas stores an index of consecutive ids in the metadata alone.
-            index = next(iter((file.schema_arrow.pandas_metadata or {}).get("index_columns", ())), None)
-            if isinstance(index, dict) and index["name"] and index["name"] not in names:
-                ids = count(index["start"], index["step"])
-                records = ({index["name"]: next(ids), **record} for record in records)
-            yield from records
-        except (pa.ArrowException, OSError) as error:
-            cause = str(error).partition("\n")[0]
-            raise InputError(f"{path} cannot be read as Parquet: {cause}") from None
-
-
-def _within_limit(path: Path, batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:
-    """Parquet stores a repeated value once, so the sizes that it states say little."""
-    packed, unpacked = path.stat().st_size, 0
-    for batch in batches:
-        unpacked += batch.get_total_buffer_size()
-        check_expansion(path, packed, unpacked)
-        yield from batch.to_pylist()
+    with files.open_bytes(path) as stream, files.reading_as("Parquet", path):
+        file = pyarrow.parquet.ParquetFile(stream if stream.seekable() else files.read_whole(path))
+        stated = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        # pandas stores an index of consecutive ids in the metadata alone.
+        index = next(iter((file.schema_arrow.pandas_metadata or {}).get("index_columns", ())), None)
+        named = isinstance(index, dict) and index["name"] and index["name"] not in names
+        ids = count(index["start"], index["step"]) if named else None
+        packed, unpacked = path.stat().st_size, 0
+        files.check_expansion(path, packed, stated)
+        for batch in file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
+            # Parquet stores a repeated value once, so the sizes that it states say little.
+            files.check_expansion(path, packed, unpacked := unpacked + batch.get_total_buffer_size())
+            yield from ({index["name"]: next(ids), **record} if ids else record for record in batch.to_pylist())
 
 
 def _mend_emoji(text: str) -> str:
@@ -112,30 +138,24 @@ def _mend_emoji(text: str) -> str:
     return _ESCAPES.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
 
 
-def json_records(path: Path, languages: Collection[str] = (), holding: Collection[str] = ()) -> Iterator[Record]:
+def json_records(path: Path, encoding: str | None = None, holding: Collection[str] = ()) -> Iterator[Record]:
     """The objects of a JSON Lines file, or of one JSON array. With `holding`, other lines are not even parsed."""
-    with open_text(path, languages) as text:
-        is_array = text.read(_START_CHARACTERS).lstrip("\ufeff \t\n").startswith("[")
+    is_array = files.read_start(path, encoding).lstrip().startswith("[")
+    texts = (
+        [files.read_text(path, MAX_JSON_ARRAY_CHARACTERS, encoding)]
+        if is_array
+        else files.read_lines(path, (), encoding)
+    )
     # Raw line breaks and tabs in a string do no harm.
     decoder = json.JSONDecoder(strict=False)
-    number = 1
-    try:
-        if is_array:
-            records = decoder.decode(_mend_emoji(read_text(path, MAX_JSON_ARRAY_CHARACTERS, languages)))
-            if not all(isinstance(record, dict) for record in records):
-                raise InputError(f'{path} must be a list of objects such as {{"text": "…"}}.')
-            yield from records
-            return
-        for number, line in enumerate(read_lines(path, languages), 1):
-            if (line := line.strip()) and (not holding or any(part in line for part in holding)):
-                record, end = decoder.raw_decode(_mend_emoji(line) if "\\" in line else line)
-                if type(record) is not dict or end < len(line):
-                    raise InputError(f'{path}, line {number}: expected one object a line, such as {{"text": "…"}}.')
+    for number, text in enumerate(texts, 1):
+        if (text := text.strip()) and (not holding or any(part in text for part in holding)):
+            try:
+                value, end = decoder.raw_decode(_mend_emoji(text) if "\\" in text else text)
+            except (json.JSONDecodeError, RecursionError) as error:
+                line, cause = number + getattr(error, "lineno", 1) - 1, getattr(error, "msg", "nested too deeply")
+                raise InputError(f"{path}, line {line}: not valid JSON Lines ({cause}).") from None
+            for record in value if is_array else (value,):
+                if type(record) is not dict or end < len(text):
+                    raise InputError(f'{path}, line {number}: expected one object a row, such as {{"text": "…"}}.')
                 yield record
-    except json.JSONDecodeError as error:
-        line_number = error.lineno if is_array else number
-        raise InputError(
-            f"{path}, line {line_number}, column {error.colno}: not valid JSON Lines ({error.msg})."
-        ) from None
-    except RecursionError:
-        raise InputError(f"{path}, line {number}: the JSON is nested too deeply.") from None

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,9 @@ from crossview.reading.columns import to_label
 from crossview.reading.files import uncompressed_name
 from crossview.reading.languages import language_code
 
+# Undetermined, and Twitter's codes for tweets of only links, tags or pictures.
+_NO_LANGUAGE = re.compile("und|zxx|art|q[a-t][a-z]", re.IGNORECASE)
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -23,22 +26,21 @@ class Source:
     Attributes:
         name: The community. With `by`, the prefix of its communities' names, if any.
         language: An ISO 639 code. None if each row gives its own, in a column `lang` or `language`.
-        by: The column that names each row's community.
+        by: The columns whose values together name each row's community.
+        encoding: That of its files which are not in Unicode. None to have it guessed.
+        metadata: A table about its documents.
     """
 
     name: str
     language: str | None
     data: Any
-    by: str | None = None
+    by: tuple[str, ...] = ()
+    encoding: str | None = None
+    metadata: Any = None
 
     @property
     def path(self) -> Path | None:
         return self.data if isinstance(self.data, Path) else None
-
-    @property
-    def languages(self) -> list[str]:
-        """The language, if it is known before the file is read."""
-        return [self.language] if self.language else []
 
     @property
     def label(self) -> str:
@@ -46,12 +48,19 @@ class Source:
         return str(self.path or (f"The data for {self.name}" if self.name else "The data"))
 
 
-def parse_sources(sources: Any, by: str | None = None, language: str | None = None) -> list[Source]:
+def parse_sources(
+    sources: Any,
+    by: str | Iterable[str] | None = None,
+    language: str | None = None,
+    *,
+    encoding: str | None = None,
+    metadata: Any = None,
+) -> list[Source]:
     """Understand every way to say where the documents are.
 
     >>> parse_sources(["en=news.csv", "lima:es=peru.csv"])  # doctest: +SKIP
     >>> parse_sources({"en": frame, "lima:es": ["Un texto.", "Otro."]})  # doctest: +SKIP
-    >>> parse_sources("speeches.csv", by="party", language="en")  # doctest: +SKIP
+    >>> parse_sources("speeches.csv", by=["party", "year"], language="en")  # doctest: +SKIP
 
     With `language`, `NAME=PATH` is enough. Sources with the same name make one community.
     """
@@ -60,13 +69,18 @@ def parse_sources(sources: Any, by: str | None = None, language: str | None = No
         raise InputError("No documents were given. Name a source, as in en=news.csv.")
     default = None if language is None else require_language(language)
     several = len({label for label, _ in labelled}) > 1
-    parsed = [
-        data if isinstance(data, Source) else _source(label, data, by, default, several) for label, data in labelled
-    ]
-    communities = Communities()
-    for source in parsed:
-        if source.language and not source.by:
-            communities.add(source.name, source.language)
+    columns = tuple(dict.fromkeys(filter(None, [by] if isinstance(by, str) else by or ())))
+    try:
+        "a".encode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"{encoding!r} is not an encoding such as cp1252, mac-roman, koi8-r or gbk.") from None
+    parsed, communities = [], Communities()
+    for label, data in labelled:
+        if not isinstance(data, Source):
+            data = replace(_source(label, data, columns, default, several), encoding=encoding, metadata=metadata)
+        if data.language and not data.by:
+            communities.place(data)
+        parsed.append(data)
     return parsed
 
 
@@ -84,9 +98,18 @@ class Communities:
         self._known: dict[str, tuple[str, str]] = {}
         self._languages: dict[str, None] = {}
 
-    def add(self, name: str, language: str, typed: bool = False) -> tuple[str, str]:
-        """The community's name and language. Names `typed` in a column are one, whatever their case or spacing."""
-        known = self._known.setdefault(" ".join(name.casefold().split()) if typed else name, (name, language))
+    def place(self, source: Source, *cells: str) -> tuple[str, str]:
+        """A row's community and language, or empty names, from its `by` cells and then its language, if it gives one.
+
+        Names typed in a column are one, whatever their case or spacing.
+        """
+        if not all(cells) or (not source.language and _NO_LANGUAGE.fullmatch(cells[-1])):
+            return "", ""
+        name = " ".join(filter(None, (source.name, *cells[: len(source.by)])))
+        language = source.language or require_language(cells[-1])
+        known = self._known.setdefault(" ".join(name.casefold().split()) if source.by else name, (name, language))
+        if "NA" in cells:
+            log.warning("NA is taken as a name, in the community %r. If it means no value, empty those cells.", name)
         if known[1] != language:
             raise InputError(f"Community {name!r} is in both {known[1]} and {language}. It can have one language.")
         if known[0] != name:
@@ -114,7 +137,7 @@ def _split_argument(argument: str) -> tuple[str | None, str]:
     return (match[1], match[2]) if match and not os.path.exists(argument) else (None, argument)  # noqa: PTH110
 
 
-def _source(label: str | None, data: Any, by: str | None, language: str | None, several: bool) -> Source:
+def _source(label: str | None, data: Any, by: tuple[str, ...], language: str | None, several: bool) -> Source:
     if isinstance(data, str | os.PathLike):
         if not str(data):
             raise InputError(f"{label}= needs a path after it, with no space between.")

@@ -1,6 +1,5 @@
 """A whole table, for the analyses that need all rows at once."""
 
-import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -8,53 +7,56 @@ from typing import Any
 import pandas as pd
 
 from crossview.errors import InputError
-from crossview.reading.columns import match_column, missing_column
-from crossview.reading.grids import find_delimiter
+from crossview.reading.columns import cells_of, match_column, missing_column
+from crossview.reading.delimited import find_delimiter
 from crossview.reading.numbers import decimal_mark, to_numbers
-from crossview.reading.records import Table, is_delimited, label_of, read_records
+from crossview.reading.records import Table, is_delimited, label_of, read_frames
 
 __all__ = ["find_column", "number_style", "read_table", "to_numbers"]
 
 
 def read_table(
-    table: Table, required: Collection[str] = (), *, expected: Collection[str] = (), languages: Collection[str] = ()
+    table: Table,
+    required: Collection[str] = (),
+    *,
+    expected: Collection[str] = (),
+    languages: Collection[str] = (),
+    encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read CSV, TSV, .xlsx, Parquet or JSON Lines, plain or compressed, or copy a DataFrame.
+    """Read a table in any format, or copy a DataFrame. A file's text is stripped, and its empty cells are missing.
 
     Cells of CSV and TSV stay text, so that the id 007 stays 007: pass the numeric columns to `to_numbers`.
-    A file's text is stripped of outer spaces, and its empty cells are missing values.
 
     Args:
         required: Columns that must be there, in any letter case or spacing. They come back under these names.
         expected: Columns that may be there, and help to tell the header from a title above it.
-        languages: Those of the text, if known. They settle the code page of a file that is not in Unicode.
+        languages: Has no effect.
+        encoding: That of a file which is not in Unicode. None to have it guessed.
     """
     names = [*required, *expected]
     if isinstance(table, pd.DataFrame):
         frame = table.copy()
     else:
-        # Without `object`, one empty cell would round a column of 18-digit ids to floats.
-        frame = pd.DataFrame(list(read_records(table, names, languages)), dtype=object)
-        frame = pd.DataFrame({name: _tidy(column) for name, column in frame.items()})
-    frame.attrs = number_style(frame, table, names, languages)
+        frame = pd.concat([*read_frames(table, names, encoding)] or [pd.DataFrame()], ignore_index=True).apply(_typed)
     if frame.empty:
         raise InputError(f"{label_of(table)} has no rows of data.")
+    frame.attrs = number_style(frame, table, names, encoding)
     return frame.rename(columns={find_column(frame, name, label_of(table)): name for name in required})
 
 
 def number_style(
-    rows: pd.DataFrame, table: object, expected: Collection[str] = (), languages: Collection[str] = ()
+    rows: pd.DataFrame, table: object, expected: Collection[str] = (), encoding: str | None = None
 ) -> dict[Any, Any]:
     """How a table writes numbers, from its first `rows`. `to_numbers` looks for this in a column's `attrs`."""
-    delimiter = find_delimiter(Path(str(table)).expanduser(), expected, languages) if is_delimited(table) else None
+    delimiter = find_delimiter(Path(str(table)).expanduser(), expected, encoding) if is_delimited(table) else None
     return {"decimal_mark": decimal_mark(rows), "delimiter": delimiter}
 
 
-def _tidy(column: pd.Series) -> pd.Series:
-    cells = [(unicodedata.normalize("NFC", cell.strip()) or None) if isinstance(cell, str) else cell for cell in column]
-    if any(type(cell) is int and abs(cell) > 2**53 for cell in cells):
-        return pd.Series(cells, dtype=object)
-    return pd.Series(cells)
+def _typed(column: pd.Series) -> pd.Series:
+    """Numbers get their type, unless that would round long ids."""
+    if column.dtype != object or any(type(cell) is int and abs(cell) > 2**53 for cell in column):
+        return column
+    return pd.Series(cells_of(column))
 
 
 def find_column(frame: pd.DataFrame, name: str, label: str = "The table") -> str:

@@ -70,6 +70,56 @@ color
     }
 
 
+def test_dsl_sub_entries_and_colours(save):
+    lines = ['#INDEX_LANGUAGE "English"', '#CONTENTS_LANGUAGE "Spanish"', "house", "\t[p]n[/p]", "\t[c blue]casa[/c]"]
+    lines += [
+        "\t@ ~hold",
+        "\tfamilia",
+        "\t[m1]@ keep house[/m]",
+        "\tlimpiar",
+        "\t@",
+        "\thogar",
+        "dog",
+        "\t[c]perro[/c]",
+    ]
+    assert pairs(save("a.dsl", "\n".join(lines))) == {
+        ("house", "casa", "NOUN"),
+        ("house", "hogar", "NOUN"),
+        ("household", "familia", ""),
+        ("dog", "perro", ""),
+    }
+
+
+def test_tei_with_translations_in_def(save):
+    entry = "<entry><form><orth>{}</orth></form><gramGrp><pos>n</pos></gramGrp><sense><def>{}</def></sense></entry>"
+    body = entry.format("casa", "house, home") + entry.format("perro", "dog (animal)")
+    assert pairs(save("a.tei", f"<TEI><text><body>{body}</body></text></TEI>")) == {
+        ("house", "casa", "NOUN"),
+        ("home", "casa", "NOUN"),
+        ("dog", "perro", "NOUN"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("language", "code", "written", "words"),
+    [
+        ("zh", "cmn", "國家 /国家", {"國家", "国家"}),
+        *((own, "sh", "zemlja", {"zemlja"}) for own in ("hr", "sr")),
+        ("no", "nb", "land", {"land"}),
+    ],
+)
+def test_wiktionarys_own_language_codes(save, language, code, written, words):
+    listed = {"word": "country", "lang_code": "en", "pos": "noun", "translations": [{"code": code, "word": written}]}
+    glossed = {"word": min(words), "lang_code": code, "pos": "noun", "senses": [{"glosses": ["nation"]}]}
+    found = pairs(save("a.jsonl", "\n".join(map(json.dumps, (listed, glossed)))), ("en", language))
+    assert found == {("country", word, "NOUN") for word in words} | {("nation", min(words), "NOUN")}
+
+
+@pytest.mark.parametrize("text", ['"en","es"\n"house","casa"\n"tax",NA\n', "en,es\nhouse,casa\ntax,NA\nyear,#N/A\n"])
+def test_a_missing_value_is_no_translation(save, text):
+    assert pairs(save("a.csv", text)) == {("house", "casa", "")}
+
+
 TEI = """<?xml version="1.0"?>{doctype}
 <TEI xmlns="http://www.tei-c.org/ns/1.0"><text><body xml:lang="en">
 <entry><form><orth>tea</orth></form><gramGrp><pos>n</pos></gramGrp><sense>
@@ -182,7 +232,7 @@ def test_languages_without_a_word_list_need_a_header(save):
     assert read_dictionaries(save("b.txt", "qu ay\nwasi uta\n"), ["ay", "qu"])["first"].tolist() == ["uta"]
 
 
-def test_a_few_pairs_are_read_in_the_code_page_of_their_languages(tmp_path):
+def test_a_few_pairs_in_a_code_page(tmp_path):
     (tmp_path / "a.csv").write_bytes("en,es\ncreate,creó\n".encode("cp1252"))
     assert pairs(tmp_path / "a.csv") == {("create", "creó", "")}
 

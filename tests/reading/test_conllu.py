@@ -1,7 +1,7 @@
 import pytest
 
 from crossview.errors import InputError
-from crossview.reading import flatten_tokens, read_documents
+from crossview.reading import flatten_tokens, parse_sources, read_documents
 
 ROWS = [
     ("1", "Habló", "hablar", "VERB", "_"),
@@ -62,3 +62,20 @@ def test_bad_files(tmp_path, content, message):
 def test_real_treebanks(shared, name, documents, tokens):
     found = list(read_documents({name[:2]: shared / f"data/conllu/{name}.conllu.gz"}))
     assert (len(found), sum(len(document.tokens) for document in found)) == (documents, tokens)
+
+
+def test_a_speaker_belongs_to_the_sentence(tmp_path):
+    turns = ["# speaker = Ana\n", "# speaker = Ana\n", "", "# speaker = Luis\n"]
+    content = "# newdoc id = a\n# genre = talk\n"
+    content += "".join(f"# sent_id = a-{number}\n{turn}{SENTENCE}" for number, turn in enumerate(turns))
+    (whole,) = read(tmp_path, content)
+    assert whole.columns == {"genre": "talk"}
+    documents = read_documents(parse_sources(tmp_path / "a.conllu", "speaker", "es"))
+    assert [(each.id, each.community, len(each.tokens), each.columns["genre"]) for each in documents] == [
+        ("a", "Ana", 10, "talk"),
+        ("a-3", "Luis", 5, "talk"),
+    ]
+
+
+def test_a_corrected_space_is_not_the_written_one(tmp_path):
+    assert read(tmp_path, SENTENCE.replace("SpaceAfter", "CorrectSpaceAfter"))[0].text == "Habló del País ."

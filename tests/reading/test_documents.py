@@ -73,11 +73,13 @@ def test_ways_to_name_communities(tmp_path):
         ({"a:en": FRAME, "a:es": FRAME}, {}, "both en and es"),
         (FRAME, {}, "no language is given"),
         ({"en": FRAME}, {"by": "side"}, "no column 'side'"),
-        ({"en": FRAME.assign(party=None)}, {"by": "party"}, "column 'party' is empty"),
+        ({"en": FRAME.assign(party=None)}, {"by": "party"}, "every row has nothing in column 'party'"),
         ({"en": FRAME}, {"group_by": "author"}, "no column 'author'"),
         ({"en": FRAME.drop(columns="Text")}, {}, "no column 'text'. Its columns are: 'ID', 'party'"),
         ({"en": FRAME.head(0)}, {}, "has no documents"),
-        ({"en": [{"text": {"a": 1}}]}, {}, "is a dict"),
+        ({"en": [{"text": [1]}]}, {}, "is a list"),
+        ({"en": FRAME}, {"encoding": "roman"}, "not an encoding"),
+        ({"en": FRAME}, {"metadata": pd.DataFrame({"party": ["a", "a"]})}, "no value twice"),
         ({"en": [{"topic_words": [1, 2]}]}, {}, "lists of words"),
         ({"en": ["a" * (MAX_DOCUMENT_CHARACTERS + 1)]}, {}, "limit is 10,000,000"),
     ],
@@ -124,12 +126,13 @@ def test_json_with_gaps_and_half_an_emoji(tmp_path):
 
 def test_folder_of_texts(tmp_path, caplog):
     files = {
-        "left/discurso 1.txt": "El niño\r\n".encode("cp1252"),
+        "left/discurso 1.txt": "El niño\r\n".encode("utf-8-sig"),
         "right/b.txt.gz": gzip.compress("Año".encode("utf-16")),
         "right/empty.txt": b"",
         "right/.DS_Store": b"\0\1",
-        "metadata.csv": b"file,year\nb,2016\n",
-        "scan.pdf": b"%PDF",
+        "right/b.pdf": b"%PDF",
+        "codes.csv": b"code,meaning\nx,y\n",
+        "scan.png": b"PNG",
     }
     for name, content in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -139,7 +142,7 @@ def test_folder_of_texts(tmp_path, caplog):
         ("right/b", "right", "Año"),
         ("right/empty", "right", ""),
     ]
-    assert "left out 2 files" in caplog.text
+    assert "left out 3 files" in caplog.text
 
 
 def test_rows_are_joined_within_a_community():
@@ -183,3 +186,95 @@ def test_flat_arrays_agree_with_the_tokens(rows, group_by):
     assert len(tokens) == sum(bool(word.strip()) for row in rows for word in row[0] + row[1])
     assert not flat.words.duplicated().any()
     np.testing.assert_array_equal(flat.tokens_in_document, [len(document.tokens) for document in documents])
+
+
+def test_two_columns_are_crossed():
+    rows = [{"text": "a", "party": party, "year": year} for party, year in [("L", 2001), ("L", 2002.0), ("R", None)]]
+    unplaced = []
+    documents = read_documents(parse_sources(rows, ["party", "Year"], "en"), unplaced=unplaced)
+    assert ([each.community for each in documents], unplaced) == (["L 2001", "L 2002"], ["3"])
+
+
+@pytest.mark.parametrize("by", ["lang", "side"])
+def test_tweets_in_no_language_are_left_out(by):
+    rows = [{"text": "a", "lang": code, "side": "A"} for code in ("und", "en", "qme", None, "zxx")]
+    unplaced = []
+    assert [each.id for each in read_documents(parse_sources(rows, by), unplaced=unplaced)] == ["2"]
+    assert unplaced == ["1", "3", "4", "5"]
+
+
+TWEETS = [
+    {
+        "text": "The wh…",
+        "truncated": True,
+        "extended_tweet": {"full_text": "The whole"},
+        "user": {"place": {"id": "a"}},
+    },
+    {"text": "Short", "truncated": False, "user": {"place": {"id": "b"}}},
+    {"text": "RT @a: Th…", "retweeted_status": {"text": "T…", "extended_tweet": {"full_text": "The original"}}},
+    {"text": "Lost…", "truncated": True, "user": {"place": None}},
+]
+
+
+@pytest.mark.parametrize("name", ["RC_2021-03.gz", "2021.03.gz", "tweets.txt", "folder/part-0.gz"])
+def test_nested_tweets_under_any_name(tmp_path, name, caplog):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / name).write_bytes(gzip.compress("\n".join(map(json.dumps, TWEETS)).encode()))
+    path = tmp_path / name.partition("/")[0]
+    assert [each.text for each in read({"en": path})] == ["The whole", "Short", "The original", "Lost…"]
+    assert "1 texts are marked as truncated" in caplog.text
+    assert [each.community for each in read(path, by="user.place.id", language="en")] == ["a", "b"]
+    assert next(read_documents({"en": path}, text_column="extended_tweet.full_text")).text == "The whole"
+
+
+def test_a_table_with_no_suffix_in_a_folder(tmp_path):
+    (tmp_path / "part-0.gz").write_bytes(gzip.compress(b"id,text\n1,a\n2,b\n"))
+    assert [each.text for each in read({"en": tmp_path})] == ["a", "b"]
+
+
+def test_deleted_authors_are_not_one_author():
+    rows = [
+        {"text": text, "author": author} for text, author in zip("abc", ("[deleted]", "[deleted]", "x"), strict=True)
+    ]
+    assert sorted(each.text for each in read({"en": rows}, "author")) == ["a", "b", "c"]
+
+
+def test_partitioned_parquet_keeps_its_columns(tmp_path):
+    FRAME.assign(party=["a/b", "c d", None], year=2016).to_parquet(tmp_path / "a", partition_cols=["year", "party"])
+    documents = read(tmp_path / "a", by=["party", "year"], language="es")
+    assert [(each.id, each.community) for each in documents] == [("7", "a/b 2016"), ("8", "c d 2016")]
+
+
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize(
+    "names", [("1", "2"), ("1.TXT", "2.txt"), ("sub/1", "2"), ("C:\\data\\sub\\1.txt", "../2.txt")]
+)
+def test_a_table_about_the_files(tmp_path, names, given):
+    (tmp_path / "texts/sub").mkdir(parents=True)
+    for name in ("sub/1", "2", "3"):
+        (tmp_path / f"texts/{name}.txt").write_text(name)
+    table = tmp_path / ("about.csv" if given else "texts/about.csv")
+    pd.DataFrame({"rank": [2, 3], "File": names, "party": ["L", "R"]}).to_csv(table, index=False)
+    documents = read(tmp_path / "texts", by="party", language="en", metadata=table if given else None)
+    assert [(each.text, each.community) for each in documents] == [("2", "R"), ("sub/1", "L")]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [(["1", "x"], "could be a/1.txt or b/1.txt"), (["a/1"] * 2, "more than one row"), ("xy", "No column")],
+)
+def test_a_doubtful_table_about_the_files(tmp_path, names, message):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "1.txt").touch()
+    with pytest.raises(InputError, match=message):
+        read({"en": tmp_path}, metadata=pd.DataFrame({"file": [*names], "party": ["L", "R"]}))
+
+
+def test_a_table_about_the_rows():
+    about = pd.DataFrame({"Party": ["b", "a"], "wing": ["right", "left"]})
+    assert [each.community for each in read(FRAME, by="wing", language="es", metadata=about)] == [
+        "left",
+        "right",
+        "left",
+    ]

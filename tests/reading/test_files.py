@@ -20,8 +20,12 @@ def zstd(content):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((SPANISH, encoding) for encoding in ("utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32")),
-        *((RUSSIAN, encoding) for encoding in ("utf-8", "cp1251", "utf-16-le", "utf-16-be")),
+        *(
+            (SPANISH, encoding)
+            for encoding in ("utf-8", "utf-8-sig", "cp1252", "mac-roman", "cp850", "utf-16", "utf-32")
+        ),
+        *((RUSSIAN, encoding) for encoding in ("utf-8", "cp1251", "koi8-r", "cp866", "utf-16-le", "utf-16-be")),
+        ("政府承诺经济将会增长。\n新的一年", "gbk"),
         ("Presenteee 🙋🏻\u200d♂️", "utf-8"),
     ],
 )
@@ -32,28 +36,21 @@ def test_encodings_and_line_endings(tmp_path, text, encoding, ending):
     assert list(read_lines(path)) == text.splitlines(keepends=True)
 
 
-@pytest.mark.parametrize(
-    ("text", "languages", "page"),
-    [
-        ("creó", ["en", "es"], "cp1252"),
-        ("MZ,José", ["es"], "cp1252"),
-        ("MZ,café", ["en"], "cp1252"),
-        ("żółć", ["pl"], "cp1250"),
-        ("with,с", ["en", "ru"], "cp1251"),
-        (RUSSIAN, ["und"], "cp1251"),
-    ],
-    ids=range(6),
-)
-def test_the_languages_settle_the_code_page(tmp_path, text, languages, page):
-    (tmp_path / "a").write_bytes(text.encode(page))
-    assert read_text(tmp_path / "a", 10**6, languages) == text
+def test_a_named_encoding_is_for_the_files_that_are_not_unicode(tmp_path):
+    for encoding in ("cp1250", "utf-8", "utf-16"):
+        (tmp_path / "a").write_bytes("żółć".encode(encoding))
+        assert read_text(tmp_path / "a", 100, "cp1250") == "żółć"
 
 
-@pytest.mark.parametrize("word", ["sí", "español", "inglés", "mejoró", "да", "русский"])
-def test_one_word_among_numbers_shows_the_code_page(tmp_path, word):
-    text = "".join(f"synthetic-{row:03};en;{row};-10;-20;0;-1;-1;0;True;{word}\n" for row in range(300))
-    (tmp_path / "a").write_bytes(text.encode("cp1251" if word > "а" else "cp1252"))
-    assert read_text(tmp_path / "a", 10**6) == text
+def test_a_guess_is_told_and_one_that_fails_later_is_refused(tmp_path, caplog):
+    caplog.set_level("INFO")
+    (tmp_path / "a").write_bytes(RUSSIAN.encode("koi8-r"))
+    read_text(tmp_path / "a", 100)
+    assert "as koi8-r" in caplog.text
+    (tmp_path / "a").write_bytes(b"plain words\n" * 200_000 + SPANISH.encode("cp1252"))
+    with pytest.raises(InputError, match="--encoding"):
+        read_text(tmp_path / "a", 10**7)
+    assert read_text(tmp_path / "a", 10**7, "cp1252").endswith(SPANISH)
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])

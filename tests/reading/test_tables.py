@@ -1,17 +1,21 @@
 import csv
 import re
 import tempfile
+import unicodedata
+import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from crossview.errors import InputError
-from crossview.reading.records import read_records
+from crossview.reading.columns import cells_of
 from crossview.reading.tables import find_column, read_table, to_numbers
 
 CLEAN = "id,city,score\n007,Málaga,1.5\n8,León,-2\n"
@@ -60,7 +64,7 @@ def test_whatever_a_spreadsheet_writes_reads_back(texts, delimiter):
         path = Path(folder, "table.csv")
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
-        assert [record["text"] for record in read_records(path, ["id", "text"])] == texts
+        assert read_table(path, ["id", "text"])["text"].tolist() == [text.strip() for text in texts]
 
 
 def test_unquoted_tsv_keeps_its_quotation_marks_and_rows(tmp_path):
@@ -85,17 +89,19 @@ def test_one_column_of_text_with_commas(tmp_path):
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [
-        ("id,text\n1,Well, yes\n2,No\n", "a.csv", "row 2: 3 cells under 2"),
-        ('id,text\n1,ok\n2,"Never closed\n3,No\n', "a.csv", "line 3: unbalanced"),
+        ("id,text\n1,Well, yes\n2,No\n", "a.csv", "row 2: more cells than the 2"),
+        ('id,text\n1,ok\n2,"Never closed\n3,No\n', "a.csv", "unbalanced quotation marks in the row '2,"),
+        ('id,text\n2,"Never closed\n3,No\n4,"Yes"\n', "a.csv", "unbalanced"),
         ("id,body\n1,a\n", "a.csv", "no column 'text'. Its columns are: 'id', 'body'"),
         ("text,text\na,b\n", "a.csv", "more than one column 'text'"),
         ("id,text\n", "a.csv", "no rows"),
         ("", "a.csv", "no rows"),
         ('{"text": "a"}\n{"text": \n', "a.jsonl", "line 2"),
         ('{"text": "a"}\n7\n', "a.jsonl", "line 2: expected one object"),
-        ("nonsense", "a.xlsx", "Excel workbook"),
+        ("nonsense", "a.xlsx", "as a workbook"),
         ("nonsense", "a.parquet", "Parquet"),
-        ("nonsense", "a.xls", "Save it as"),
+        ("nonsense", "a.rds", "Save it as"),
+        ("nonsense", "a.dta", "as Stata or SPSS"),
         ("nonsense", "a.zip", "Unpack it"),
     ],
 )
@@ -181,3 +187,84 @@ def test_a_point_that_may_separate_thousands_is_refused(tmp_path, content):
 def test_written_floats_read_back(values, mark):
     values = [*values, 0.5]
     assert to_numbers(pd.Series([repr(value).replace(".", mark) for value in values])).tolist() == values
+
+
+@pytest.mark.parametrize("block", [7, 1 << 22])
+@given(st.lists(st.lists(st.text('a ,"\n', max_size=6), min_size=1, max_size=3), min_size=1, max_size=6))
+def test_ragged_rows_and_quoted_line_breaks_across_blocks(block, rows):
+    rows = [["x" + cell + "y" for cell in row] for row in rows]
+    with tempfile.TemporaryDirectory() as folder, mock.patch("crossview.reading.delimited._BLOCK", block):
+        path = Path(folder, "table.csv")
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([("id", "text", "more"), *rows])
+        assert cells_of(read_table(path, ["id", "text"])) == [[*row, None, None][:3] for row in rows]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"region","text"\n"NA","Say ""hi"", NA,"\nNA,"b"\n',
+        '"","region","text"\n"1","NA","Say ""hi"", NA,"\n"2",NA,"b"\n',
+        '"region";"text"\r\n"NA";"Say ""hi"", NA,"\r\nNA;"b"\r\n',
+        '"region" "text"\n"1" "NA" "Say \\"hi\\", NA,"\n"2" NA "b"\n',
+        '"region" "text"\n"NA" "Say \\"hi\\", NA,"\nNA "b"\n',
+        '"region"\t"text"\n"1"\t"NA"\t"Say \\"hi\\", NA,"\n"2"\tNA\t"b"\n',
+        '"region","text"\n"one","NA","Say \\"hi\\", NA,"\n"two",NA,"b"\n',
+        'region\ttext\n1\tNA\tSay "hi", NA,\n2\t\tb\n',
+        'region,text\nNA,"Say ""hi"", NA,"\n#N/A,b\n',
+        'region,text\nNA,"Say ""hi"", NA,"\n"[deleted]",b\n',
+    ],
+)
+def test_what_r_excel_and_reddit_write_for_no_value(tmp_path, content):
+    table = read_table(save(tmp_path, content, "a.txt"), ["region", "text"])
+    assert cells_of(table[["region", "text"]]) == [["NA", 'Say "hi", NA,'], [None, "b"]]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        'StartDate,Q1\nStart Date,Why?\n"{""ImportId"":""startDate""}","{""ImportId"":""QID1""}"\n',
+        'Q0,Q1\nWhen?,Why?\n"{""ImportId"":""QID0""}","{""ImportId"":""QID1""}"\n',
+        "StartDate,Q1\nStart Date,Why?\n",
+        "V1,Q1\nResponseID,Why?\n",
+    ],
+)
+def test_the_extra_headers_of_qualtrics(tmp_path, header):
+    assert read_table(save(tmp_path, header + "2024,Taxes\n2025,Rent\n"), ["Q1"])["Q1"].tolist() == ["Taxes", "Rent"]
+
+
+def test_a_second_sheet_of_texts_is_never_lost(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"id": [1], "text": ["a"]}).to_excel(book, sheet_name="Left", index=False)
+        pd.DataFrame({"text": ["b", "#N/A"]}).to_excel(book, sheet_name="Right", index=False)
+    with pytest.raises(InputError, match="sheets 'Left', 'Right'"):
+        read_table(tmp_path / "a.xlsx", ["text"], expected=["id"])
+    table = read_table(tmp_path / "a.xlsx", ["text", "sheet"])
+    assert cells_of(table[["sheet", "text"]]) == [["Left", "a"], ["Right", "b"]]
+
+
+def test_a_strict_workbook(tmp_path):
+    pd.DataFrame({"text": ["año"], "n": [7]}).to_excel(tmp_path / "a.xlsx", index=False)
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as usual, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as strict:
+        for name in usual.namelist():
+            pattern = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006"
+            strict.writestr(name, re.sub(pattern, rb"purl.oclc.org/ooxml/\1", usual.read(name)))
+    assert cells_of(read_table(tmp_path / "b.xlsx")) == [["año", 7]]
+
+
+@pytest.mark.parametrize("name", ["a.dta", "a.sav"])
+def test_stata_and_spss_give_labels_and_missing_values(tmp_path, name):
+    frame = pd.DataFrame({"party": [1, 2, None], "text": ["año " * 900 + "x", "", "b"], "age": [30.5, 40, 50]})
+    write = pyreadstat.write_dta if name == "a.dta" else pyreadstat.write_sav
+    write(frame, str(tmp_path / name), variable_value_labels={"party": {1: "Left", 2: "Right"}})
+    assert cells_of(read_table(tmp_path / name)) == [
+        ["Left", frame["text"][0], 30.5],
+        ["Right", None, 40],
+        [None, "b", 50],
+    ]
+
+
+@pytest.mark.parametrize("word", ["año", "йод", "ά", "がっこう", "한국", "آب", "ো"])
+def test_decomposed_letters_of_any_script_are_composed(tmp_path, word):
+    path = save(tmp_path, f"id,text\n1,{unicodedata.normalize('NFD', word)}\n")
+    assert read_table(path)["text"].tolist() == [unicodedata.normalize("NFC", word)]

@@ -1,0 +1,91 @@
+"""Exports of Nexis and Factiva, which hold many articles a file, each between lines about it."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from crossview.reading.files import read_start
+
+Article = dict[str, str | None]
+
+_NEXIS_BREAK = re.compile(
+    r"(?im)^(?:\d+ (?:of|de) \d+ documento?s?|do[ck]umento? \d+ (?:von|de|of) \d+|end of document|ende des dokuments)$"
+)
+_FACTIVA_BREAK = re.compile(r"(?m)^(?:Do[ck]umento?|Документ) [A-Za-z0-9]{25}$")
+_FACTIVA_LENGTH = re.compile(r"[\d,. ]+ (?:words|mots|Wörter|palabras|parole|palavras|слов\w?|字|語)")
+_OPENING = "BYLINE|SECTION|LENGTH|DATELINE|HIGHLIGHT|AUTOR|RUBRIK|LÄNGE|AUTEUR|RUBRIQUE|LONGUEUR"
+_CLOSING = "LOAD-DATE|Load-Date|LANGUAGE|GRAPHIC|URL|PUBLICATION-TYPE|SUBJECT|UPDATE|SPRACHE|GRAFIK|DATE-CHARGEMENT"
+# Nexis Uni heads the text "Body". In older exports it follows the opening fields, which may wrap.
+_NEXIS_BODY = [re.compile(r"(?m)^Body$"), re.compile(rf"(?m)(?:^(?:{_OPENING}):.*(?:(?:\n.+){{1,5}}(?=\n\n))?\s*)+")]
+_NEXIS_END = re.compile(rf"(?m)^(?:(?:{_CLOSING}):|Classification$|Graphic$)")
+_DATE = re.compile(r"(?:\w+,? )??(\d\d?\.? (?:de )?\w+\.? (?:de )?\d{4}|[^\W\d]+\.? (?:\d\d?, ?)?\d{4})\b")
+_COPYRIGHT = re.compile(r"(?i)copyright|©|\(c\)|all rights reserved")
+
+
+def is_export(path: Path, encoding: str | None) -> bool:
+    return bool(split_export(read_start(path, encoding)))
+
+
+def split_export(text: str) -> list[Article]:
+    """Nothing, if the text is not laid out as an export."""
+    if not re.search("(?i)do[ck]ument|документ", text):
+        return []
+    text = "\n".join(" ".join(line.split()) for line in text.splitlines())
+    if len(parts := _FACTIVA_BREAK.split(text)) > 1:
+        return [_factiva([*filter(None, part.split("\n"))]) for part in parts[:-1]]
+    parts = _NEXIS_BREAK.split(text)
+    articles = [_nexis(part) for part in parts if part.strip()] if len(parts) > 1 else []
+    # Of the parts with no fields, only the first is no article: it is the cover page.
+    return articles[len(articles[0]) == 1 :] if any(len(article) > 1 for article in articles) else []
+
+
+def _nexis(part: str) -> Article:
+    if not (start := _NEXIS_BODY[0].search(part) or _NEXIS_BODY[1].search(part)):
+        return {"text": _NEXIS_END.split(part)[0]}
+    head = [*filter(None, part[: start.end()].split("\n"))]
+    fields = {name.lower(): value for name, _, value in (line.partition(": ") for line in head)}
+    # The date follows the source. A cover page, with dates of its own, may come before them.
+    dated = max((at for at, line in enumerate(head) if at and _date(line) and not _COPYRIGHT.search(line)), default=0)
+    last_paragraph = part[: start.start()].strip().rpartition("\n\n")[2].replace("\n", " ")
+    return {
+        "title": head[dated - 2] if dated > 1 and start[0] == "Body" else last_paragraph,
+        "source": head[dated - 1] if dated else None,
+        "date": _date(head[dated]),
+        "section": fields.get("section"),
+        "byline": fields.get("byline"),
+        "text": _NEXIS_END.split(part[start.end() :])[0],
+    }
+
+
+def _factiva(lines: list[str]) -> Article:
+    """Section, headline and byline; the length, date, time and source; codes, as far as the copyright; the text."""
+    at = next((at for at, line in enumerate(lines) if _FACTIVA_LENGTH.fullmatch(line)), None)
+    if at is None:
+        return {"text": "\n".join(lines)}
+    date, source, *rest = [*(line for line in lines[at + 1 :] if not re.match(r"\d\d?:\d\d\b.{,8}$", line)), "", ""]
+    start = next((number + 1 for number, line in enumerate(rest[:10]) if _COPYRIGHT.search(line)), 0)
+    title = max(lines[:at][-3:], key=len, default=None)
+    return {"title": title, "source": source, "date": _date(date), "text": "\n".join(rest[start:])}
+
+
+def factiva_page(page: Any) -> list[Article]:
+    """In HTML, the headline and the paragraphs are marked."""
+    articles = []
+    for article in page.xpath("//div[contains(@class, 'article ') and contains(@class, 'Article')]"):
+        body = [paragraph.text_content() for paragraph in article.find_class("articleParagraph")]
+        head = article.xpath(".//div[not(.//div)] | .//td[not(@class='index')]")
+        about = _factiva([*filter(None, (" ".join(line.text_content().split()) for line in head))])
+        title = article.xpath("normalize-space(.//*[@id='hd' or contains(@class, 'Headline')])") or about.get("title")
+        articles.append({**about, "title": title, "text": "\n\n".join(body)})
+    return articles if any(article["text"] for article in articles) else []
+
+
+@cache
+def _date(line: str) -> str | None:
+    """The date that opens a line, in any language, as 2021-03-01."""
+    import dateparser
+
+    match = _DATE.match(line)
+    date = match and dateparser.parse(match[1], settings={"PREFER_DAY_OF_MONTH": "first", "REQUIRE_PARTS": ["month"]})
+    return date.date().isoformat() if date else None
