@@ -2,16 +2,7 @@
 
 from crossview.reading.documents import read_documents
 from crossview.reading.sources import Source, parse_sources
-from crossview.reading.tokens import Document, FlatTokens, TaggedToken, flatten_tokens
+from crossview.reading.tokens import Document, TaggedToken, flatten_tokens
 from crossview.reading.words import normalise_word
 
-__all__ = [
-    "Document",
-    "FlatTokens",
-    "Source",
-    "TaggedToken",
-    "flatten_tokens",
-    "normalise_word",
-    "parse_sources",
-    "read_documents",
-]
+__all__ = ["Document", "Source", "TaggedToken", "flatten_tokens", "normalise_word", "parse_sources", "read_documents"]

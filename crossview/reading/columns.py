@@ -15,6 +15,7 @@ from crossview.errors import InputError
 _NO_VALUE = {"", "#N/A", "#N/D", "#NV", "#Н/Д", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "[deleted]", "[removed]"}
 # In UTF-8, each mark that composes with a letter begins with one of these bytes.
 _MARK_BYTES = b"\xcc\xcd\xd9\xe0\xe1\xe3"
+_HALF_EMOJI = re.compile("[\ud800-\udfff]")  # as a truncated tweet leaves, or a file name in another encoding
 
 
 @lru_cache(maxsize=4096)
@@ -69,6 +70,11 @@ def tidy(column: pd.Series) -> pd.Series:
             return column.mask(empty) if (empty := column.isin(_NO_VALUE)).any() else column
     elif column.dtype.kind != "O":
         return column
-    cells = (unicodedata.normalize("NFC", cell.strip()) if isinstance(cell, str) else cell for cell in cells_of(column))
-    kept = [None if isinstance(cell, str) and cell in _NO_VALUE else cell for cell in cells]
-    return pd.Series(kept, column.index, object, column.name)
+    return pd.Series(
+        [_tidy(cell) if isinstance(cell, str) else cell for cell in cells_of(column)], column.index, object
+    )
+
+
+def _tidy(text: str) -> str | None:
+    text = text.strip() if text.isascii() else unicodedata.normalize("NFC", _HALF_EMOJI.sub("\ufffd", text.strip()))
+    return None if text in _NO_VALUE else text

@@ -1,37 +1,35 @@
-"""The rows of a source: a table, a file of prose or CoNLL-U, or a folder of these."""
+"""The rows of a source, be it a table, a file of text or a folder of these, joined to any table about them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from urllib.parse import unquote
 
 import pandas as pd
 
 from crossview.errors import InputError
 from crossview.progress import log
-from crossview.reading.columns import match_column, missing_column, to_label
+from crossview.reading.columns import cells_of, match_column, missing_column, to_label
 from crossview.reading.conllu import read_conllu
 from crossview.reading.files import read_start, suffix_of
-from crossview.reading.grids import count_named
-from crossview.reading.metadata import TEXT_SUFFIXES, about_files, id_of, with_metadata
-from crossview.reading.news import is_export
-from crossview.reading.prose import PLAIN_SUFFIXES, PROSE_SUFFIXES, read_prose
-from crossview.reading.records import TABLE_SUFFIXES, Record, Table, format_of, read_frames, record_frames
+from crossview.reading.prose import PLAIN_SUFFIXES, PROSE_SUFFIXES, read_prose, split_export
+from crossview.reading.records import TABLE_SUFFIXES, Record, Table, format_of, label_of, read_frames, record_frames
 from crossview.reading.sources import Source
+from crossview.reading.tables import read_table
 
 TOKENS = "\0tokens"
 _TEXTS_AT_ONCE = 500
+_TEXT_SUFFIXES = PROSE_SUFFIXES | {".conllu", ".conll"}
+_ENDING = re.compile(rf"(?i)({'|'.join(map(re.escape, _TEXT_SUFFIXES))})(\.(gz|bz2|xz|zst))?$")
+_KEYS = ("id", "doc_id", "file", "filename", "path")
 # What operating systems, Office and Spark leave in a folder.
 _HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX|_SUCCESS|_(common_)?metadata$)")
 # Where a tweet's whole text may be, best last. A retweet cuts the original short.
 _WHOLE_TWEET = ["full_text", "note_tweet.text", "extended_tweet.full_text"]
 _WHOLE_TWEET += [f"retweeted_status.{name}" for name in ("text", *_WHOLE_TWEET)]
-
-
-class _NoText(InputError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -43,106 +41,121 @@ class SourceReader:
     expected: Collection[str]
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        path, metadata, encoding = self.source.path, self.source.metadata, self.source.encoding
+        path, encoding = self.source.path, self.source.encoding
         if path and path.is_dir():
             return self._folder(path)
-        if path and self._is_text(path) and (suffix_of(path) not in PLAIN_SUFFIXES or is_export(path, encoding)):
-            frames = record_frames(self._texts(path, None), _TEXTS_AT_ONCE)
-        else:
-            frames = self._table(self.source.data)
-        return frames if metadata is None else with_metadata(frames, metadata, encoding)
+        is_plain = path and suffix_of(path) in PLAIN_SUFFIXES  # and so a table, unless it is an export
+        if path and self._is_text(path) and (not is_plain or split_export(read_start(path, encoding))):
+            return self._joined(record_frames(self._texts(path, None), _TEXTS_AT_ONCE))
+        return self._joined(self._table(self.source.data))
 
     def _is_text(self, path: Path) -> bool:
-        """With no suffix to go by, a first line that names the text column makes a table."""
-        if (suffix := format_of(path)) == "":
-            first_line = read_start(path, self.source.encoding).partition("\n")[0]
-            return not count_named(re.split(r'[,;\t|"]', first_line), [self.text_column])
-        return suffix in TEXT_SUFFIXES
+        if suffix := format_of(path):
+            return suffix in _TEXT_SUFFIXES
+        # With no suffix to go by, a first line that names the text column makes a table.
+        return not self._has_text(re.split(r'[,;\t|"]', read_start(path, self.source.encoding).split("\n")[0][:999]))
+
+    def _has_text(self, columns: Collection[str]) -> bool:
+        return any(match_column(columns, name) for name in (self.text_column, "topic_words"))
+
+    def _frames(self, table: Table) -> Iterator[pd.DataFrame]:
+        for frame in read_frames(table, self.expected, self.source.encoding):
+            yield _with_whole_tweets(frame, label_of(table)) if self.text_column == "text" else frame
 
     def _table(self, table: Table) -> Iterator[pd.DataFrame]:
-        frames = map(self._with_whole_tweets, read_frames(table, self.expected, self.source.encoding))
-        if (first := next(frames, None)) is None:
-            return frames
-        if match_column(first, self.text_column) or match_column(first, "topic_words"):
-            return chain([first], frames)
+        frames = self._frames(table)
+        if (first := next(frames, None)) is None or self._has_text(first):
+            return chain([] if first is None else [first], frames)
         advice = "Name the right one with --text-column."
         if isinstance(table, Path) and format_of(table) in PLAIN_SUFFIXES:
             advice = "For a document a line, make the first line the word text. For a document a file, give the folder."
-        label = str(table) if isinstance(table, Path) else self.source.label
-        raise _NoText(f"{missing_column(label, self.text_column, first)} {advice}")
-
-    def _with_whole_tweets(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if self.text_column != "text":
-            return frame
-        cut = frame["truncated"].map(to_label).str.lower() == "true" if "truncated" in frame else False
-        for name in (name for name in _WHOLE_TWEET if name in frame and ("." in name or "truncated" in frame)):
-            whole = frame.pop(name).astype(object)
-            frame["text"], cut = whole.where(whole.notna(), frame.get("text")), cut & whole.isna()
-        if cut is not False and cut.any():
-            log.warning("%s: %d texts are marked as truncated, and have no full text.", self.source.label, cut.sum())
-        return frame
+        raise InputError(f"{missing_column(label_of(table), self.text_column, first)} {advice}")
 
     def _texts(self, path: Path, name: str | None) -> Iterator[Record]:
-        if suffix_of(path) not in PROSE_SUFFIXES:
+        if suffix_of(path) in PROSE_SUFFIXES:
+            records = read_prose(path, name or _ENDING.sub("", path.name), self.source.encoding)
+        else:
             tagged = read_conllu(path, name, self.source.encoding, self.expected)
-            return ({self.text_column: record.pop("text"), **record, TOKENS: tokens} for record, tokens in tagged)
-        name = name or id_of(path.name)
-        return (
-            {"id": f"{name}/{number}" if len(record) > 1 else name, self.text_column: record.pop("text"), **record}
-            for number, record in enumerate(read_prose(path, self.source.encoding), 1)
-        )
+            records = ({**record, TOKENS: tokens} for record, tokens in tagged)
+        return ({self.text_column: record.pop("text"), **record} for record in records)
 
     def _folder(self, folder: Path) -> Iterator[pd.DataFrame]:
         """Unless `metadata` is given, a table with no texts is taken to be about the files beside it."""
-        found = {_printable(path.relative_to(folder)): path for path in sorted(folder.rglob("*")) if path.is_file()}
+        metadata, encoding = self.source.metadata, self.source.encoding
+        found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
         found = {name: path for name, path in found.items() if not _HIDDEN.search(name)}
+        ids = {name: _ENDING.sub("", name) for name in found if self._is_text(found[name])}
         # A PDF beside a text file of its name is that text's original.
-        texts = [
-            name for name in found if self._is_text(found[name]) and {name} >= {f"{id_of(name)}.txt"} & found.keys()
-        ]
-        others = sorted(found.keys() - texts)
-        skipped, tables, about = [], [], {}
-        for name in others:
-            try:
-                if format_of(found[name]) in TABLE_SUFFIXES and next(self._table(found[name]), None) is not None:
-                    tables.append(name)
-                    continue
-            except _NoText:
-                if not texts and self.source.metadata is None:
-                    raise
-                if self.source.metadata is not None:
-                    continue
-                beside = [text for text in texts if PurePosixPath(text).is_relative_to(PurePosixPath(name).parent)]
-                if rows := about_files(found[name], beside or texts, self.source.encoding):
-                    about |= {text: about.get(text, {}) | row for text, row in rows.items()}
-                    continue
-            skipped.append(name)
-        if self.source.metadata is not None and texts:
-            about = about_files(self.source.metadata, texts, self.source.encoding, required=True)
-        if skipped:
-            log.warning(
-                "%s: left out %d files with no text of their own, such as %s.", folder, len(skipped), skipped[0]
-            )
-        records = (
-            _place(name) | about.get(name, {}) | record
-            for name in texts
-            for record in self._texts(found[name], id_of(name))
-        )
-        yield from record_frames(records, _TEXTS_AT_ONCE)
-        for name in tables:
-            frames = (pd.DataFrame(_place(name) | dict(frame.items())) for frame in self._table(found[name]))
-            metadata = None if texts else self.source.metadata
-            yield from frames if metadata is None else with_metadata(frames, metadata, self.source.encoding)
+        texts = {name: own for name, own in ids.items() if name == f"{own}.txt" or f"{own}.txt" not in found}
+        about = _about_files(metadata, texts, encoding, required=True) if texts and metadata is not None else {}
+        for name, path in ((name, path) for name, path in found.items() if name not in texts):
+            is_table = name not in ids and format_of(path) in TABLE_SUFFIXES
+            if is_table and (self._has_text(next(self._frames(path), ())) or (not texts and metadata is None)):
+                frames = (pd.DataFrame(_place(name) | dict(frame.items())) for frame in self._table(path))
+                yield from frames if texts else self._joined(frames)
+            elif not is_table or metadata is None:
+                beside = [text for text in texts if is_table and found[text].is_relative_to(path.parent)]
+                if not (rows := _about_files(path, beside or texts, encoding) if is_table else {}):
+                    log.warning("%s is left out, since it holds no texts that can be read.", path)
+                about |= {text: about.get(text, {}) | row for text, row in rows.items()}
+        records = ((name, record) for name in texts for record in self._texts(found[name], texts[name]))
+        yield from record_frames((_place(name) | about.get(name, {}) | own for name, own in records), _TEXTS_AT_ONCE)
+
+    def _joined(self, frames: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        if self.source.metadata is None:
+            return frames
+        about = read_table(self.source.metadata, expected=_KEYS, encoding=self.source.encoding).astype(object)
+        return (_about_rows(frame, about) for frame in frames)
 
 
 def _place(name: str) -> Record:
     """The first subfolder is the column `folder`. Spark and Arrow store a column as subfolders such as `year=2016`."""
-    subfolders = name.split("/")[:-1]
-    pairs = (map(unquote, part.split("=", 1)) for part in subfolders if "=" in part)
-    partitions = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
-    return {"folder": subfolders[0], **partitions} if subfolders else {}
+    partitions = re.findall(r"([^/=]+)=(?:__HIVE_DEFAULT_PARTITION__)?([^/]*)/", name)
+    return {"folder": name.split("/")[0], **{key: unquote(own) for key, own in partitions}} if "/" in name else {}
 
 
-def _printable(path: Path) -> str:
-    """A name that is not valid in the file system's encoding reaches Python with lone surrogates."""
-    return path.as_posix().encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+def _with_whole_tweets(frame: pd.DataFrame, label: str) -> pd.DataFrame:
+    cut = frame["truncated"].map(to_label).str.lower() == "true" if "truncated" in frame else False
+    for name in (name for name in _WHOLE_TWEET if name in frame and ("." in name or "truncated" in frame)):
+        whole = frame.pop(name).astype(object)
+        frame["text"], cut = whole.where(whole.notna(), frame.get("text")), cut & whole.isna()
+    if cut is not False and cut.any():
+        log.warning("%s: %d texts are marked as truncated, and have no full text.", label, cut.sum())
+    return frame
+
+
+def _about_rows(frame: pd.DataFrame, about: pd.DataFrame) -> pd.DataFrame:
+    """Joined by the first shared column that has a different value in each row about the documents."""
+    shared = [name for name in about if match_column(frame, name)]
+    if (key := next((name for name in shared if about[name].map(to_label).is_unique), None)) is None:
+        raise InputError("The metadata needs a column that the documents have too, with no value twice.")
+    rows = about.set_index(about[key].map(to_label)).drop(index="", errors="ignore").drop(columns=shared)
+    return pd.concat([frame, rows.reindex(frame[match_column(frame, key)].map(to_label)).set_axis(frame.index)], axis=1)
+
+
+def _tails(path: object) -> list[str]:
+    """`a/b` and `b`, for `A\\b.txt`."""
+    parts = re.split(r"[/\\]", _ENDING.sub("", to_label(path)).casefold())
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _about_files(table: Table, names: Collection[str], encoding: str | None, required: bool = False) -> Record:
+    """The row for each of the named files that has one. A row may give less of the path, or more."""
+    frame, label = read_table(table, expected=_KEYS, encoding=encoding), label_of(table)
+    whole, ending = {_tails(name)[0]: [name] for name in names}, defaultdict(list)
+    for name in names:
+        for tail in _tails(name):
+            ending[tail].append(name)
+    meant = frame.map(lambda cell: next(filter(None, map(whole.get, _tails(cell))), ending[_tails(cell)[0]]))
+    matched = {column: len({*chain(*meant[column])}) for column in frame}
+    key = max(frame, key=lambda column: (matched[column] > 0 and bool(match_column(_KEYS, column)), matched[column]))
+    if required and not matched[key]:
+        raise InputError(f"No column of {label} holds the names of the files, such as {min(names)}.")
+    rows: Record = {}
+    for cell, found, row in zip(frame.pop(key), meant[key], cells_of(frame), strict=True):
+        if len(found) > 1:
+            raise InputError(f"{label}: {cell!r} could be {found[0]} or {found[1]}. Write it with its subfolder.")
+        if found and rows.setdefault(found[0], row) != row:
+            raise InputError(f"{label} has more than one row for {found[0]}. Keep one.")
+    log.info("%s has rows for %d of %d files, by its column %r.", label, len(rows), len(names), key)
+    return {name: dict(zip(frame, row, strict=True)) for name, row in rows.items()}

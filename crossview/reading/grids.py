@@ -40,7 +40,7 @@ def header_index(rows: Sequence[Row], expected: Collection[str]) -> int:
     return next((index for index, row in enumerate(rows) if width(row) >= usual), 0)
 
 
-def grid_frames(grids: Iterable[pd.DataFrame], label: str, expected: Collection[str]) -> Iterator[pd.DataFrame]:
+def grid_frames(grids: Iterable[pd.DataFrame], label: Path, expected: Collection[str]) -> Iterator[pd.DataFrame]:
     """The rows below the header, less blank ones, repeats of the header, rules of dashes and a last row of totals."""
     grids = (grid.apply(tidy) for grid in grids if grid.size)
     if (first := next(grids, None)) is None:
@@ -84,7 +84,7 @@ def _is_total(row: Row) -> bool:
     return first.strip(" :").lower() in _TOTALS and bool(rest) and not any(map(str.isalpha, "".join(rest)))
 
 
-def _column_names(header: Row, label: str, expected: Collection[str]) -> list[str]:
+def _column_names(header: Row, label: Path, expected: Collection[str]) -> list[str]:
     keys = Counter(map(column_key, header))
     if twice := [name for name in expected if keys[column_key(name)] > 1 and header.count(name) != 1]:
         raise InputError(f"{label} has more than one column {twice[0]!r}. Rename all but one.")

@@ -19,7 +19,6 @@ from crossview.reading.grids import grid_frames, workbook_grids
 Record = dict[str, Any]
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
 
-MAX_JSON_ARRAY_CHARACTERS = 500_000_000
 MAX_STATISTICS_CELLS = 100_000_000
 # An object with more keys holds data in them, as a map from ids does, and stays one column.
 MAX_NESTED_KEYS, MAX_NESTING = 200, 5
@@ -31,9 +30,6 @@ _DELIMITED = {".csv", ".tsv", ".tab", ".txt", ".dat", ""}
 _PARQUET = {".parquet", ".pq"}
 _STATISTICS = {".dta", ".sav", ".zsav"}
 TABLE_SUFFIXES = JSON_SUFFIXES | _DELIMITED | WORKBOOK_SUFFIXES | _PARQUET | _STATISTICS
-
-# Escapes are consumed left to right, so that only half an emoji, as in a truncated tweet, reaches the group.
-_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 
 def label_of(table: object) -> str:
@@ -64,11 +60,10 @@ def read_frames(table: Table, expected: Collection[str] = (), encoding: str | No
     path = Path(table).expanduser()
     suffix = format_of(path)
     if suffix in _DELIMITED:
-        grids = delimited_grids(path, find_delimiter(path, expected, encoding), encoding)
-        return grid_frames(grids, str(path), expected)
+        return grid_frames(delimited_grids(path, find_delimiter(path, expected, encoding), encoding), path, expected)
     if suffix in WORKBOOK_SUFFIXES:
         sheets = workbook_grids(path, expected)
-        frames = ((name, frame) for name in sheets for frame in grid_frames([sheets[name]], str(path), expected))
+        frames = ((name, frame) for name in sheets for frame in grid_frames([sheets[name]], path, expected))
         return (frame.assign(sheet=name) if len(sheets) > 1 else frame for name, frame in frames)
     if suffix in JSON_SUFFIXES:
         return record_frames(json_records(path, encoding))
@@ -76,9 +71,7 @@ def read_frames(table: Table, expected: Collection[str] = (), encoding: str | No
         return record_frames(_parquet_records(path))
     if suffix in _STATISTICS:
         return read_frames(_statistics_frame(path, encoding))
-    if suffix in (".zip", ".tar", ".tgz", ".7z", ".rar"):
-        raise InputError(f"{path} is an archive. Unpack it, and give the file or folder that it holds.")
-    raise InputError(f"{path}: {suffix} files cannot be read. Save it as CSV, .xlsx, .docx, Parquet or JSON Lines.")
+    raise InputError(f"{path}: {suffix} files cannot be read. Unpack it if it is an archive. Save it as CSV if not.")
 
 
 def record_frames(records: Iterator[Record], size: int = _BATCH_ROWS) -> Iterator[pd.DataFrame]:
@@ -108,8 +101,7 @@ def _statistics_frame(path: Path, encoding: str | None) -> pd.DataFrame:
     read: Any = pyreadstat.read_dta if files.suffix_of(path) == ".dta" else pyreadstat.read_sav
     with files.reading_as("Stata or SPSS data", path):
         about = read(files.read_whole(path), metadataonly=True, encoding=encoding)[1]
-        if (about.number_rows or 0) * about.number_columns > MAX_STATISTICS_CELLS:
-            raise InputError(f"{path} has over {MAX_STATISTICS_CELLS:,} cells, which is the limit. Drop some columns.")
+        files.check_limit((about.number_rows or 0) * about.number_columns, MAX_STATISTICS_CELLS, path, "cells")
         return read(files.read_whole(path), apply_value_formats=True, formats_as_category=False, encoding=encoding)[0]
 
 
@@ -119,39 +111,27 @@ def _parquet_records(path: Path) -> Iterator[Record]:
     with files.open_bytes(path) as stream, files.reading_as("Parquet", path):
         file = pyarrow.parquet.ParquetFile(stream if stream.seekable() else files.read_whole(path))
         stated = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+        files.check_expansion(path, packed := path.stat().st_size, stated)
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         # pandas stores an index of consecutive ids in the metadata alone.
-        index = next(iter((file.schema_arrow.pandas_metadata or {}).get("index_columns", ())), None)
-        named = isinstance(index, dict) and index["name"] and index["name"] not in names
-        ids = count(index["start"], index["step"]) if named else None
-        packed, unpacked = path.stat().st_size, 0
-        files.check_expansion(path, packed, stated)
+        indexes, unpacked = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()), 0
+        ids = {own["name"]: count(own["start"], own["step"]) for own in indexes if type(own) is dict and own["name"]}
         for batch in file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
             # Parquet stores a repeated value once, so the sizes that it states say little.
             files.check_expansion(path, packed, unpacked := unpacked + batch.get_total_buffer_size())
-            yield from ({index["name"]: next(ids), **record} if ids else record for record in batch.to_pylist())
-
-
-def _mend_emoji(text: str) -> str:
-    if "\\ud" not in text and "\\uD" not in text:
-        return text
-    return _ESCAPES.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
+            yield from ({name: next(ids[name]) for name in ids} | record for record in batch.to_pylist())
 
 
 def json_records(path: Path, encoding: str | None = None, holding: Collection[str] = ()) -> Iterator[Record]:
     """The objects of a JSON Lines file, or of one JSON array. With `holding`, other lines are not even parsed."""
     is_array = files.read_start(path, encoding).lstrip().startswith("[")
-    texts = (
-        [files.read_text(path, MAX_JSON_ARRAY_CHARACTERS, encoding)]
-        if is_array
-        else files.read_lines(path, (), encoding)
-    )
+    texts = [files.read_text(path, files.MAX_WHOLE, encoding)] if is_array else files.read_lines(path, (), encoding)
     # Raw line breaks and tabs in a string do no harm.
     decoder = json.JSONDecoder(strict=False)
     for number, text in enumerate(texts, 1):
         if (text := text.strip()) and (not holding or any(part in text for part in holding)):
             try:
-                value, end = decoder.raw_decode(_mend_emoji(text) if "\\" in text else text)
+                value, end = decoder.raw_decode(text)
             except (json.JSONDecodeError, RecursionError) as error:
                 line, cause = number + getattr(error, "lineno", 1) - 1, getattr(error, "msg", "nested too deeply")
                 raise InputError(f"{path}, line {line}: not valid JSON Lines ({cause}).") from None

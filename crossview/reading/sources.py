@@ -1,13 +1,12 @@
 """What the user calls each community, its language, and where its documents are."""
 
+import encodings
 import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from crossview.errors import InputError
 from crossview.progress import log
@@ -49,12 +48,7 @@ class Source:
 
 
 def parse_sources(
-    sources: Any,
-    by: str | Iterable[str] | None = None,
-    language: str | None = None,
-    *,
-    encoding: str | None = None,
-    metadata: Any = None,
+    sources: Any, by: Any = None, language: str | None = None, *, encoding: str | None = None, metadata: Any = None
 ) -> list[Source]:
     """Understand every way to say where the documents are.
 
@@ -64,16 +58,13 @@ def parse_sources(
 
     With `language`, `NAME=PATH` is enough. Sources with the same name make one community.
     """
-    labelled = _labelled(sources)
-    if not labelled:
+    if not (labelled := _labelled(sources)):
         raise InputError("No documents were given. Name a source, as in en=news.csv.")
     default = None if language is None else require_language(language)
     several = len({label for label, _ in labelled}) > 1
     columns = tuple(dict.fromkeys(filter(None, [by] if isinstance(by, str) else by or ())))
-    try:
-        "a".encode(encoding or "utf-8")
-    except LookupError:
-        raise InputError(f"{encoding!r} is not an encoding such as cp1252, mac-roman, koi8-r or gbk.") from None
+    if encoding and not encodings.search_function(encoding.lower()):
+        raise InputError(f"{encoding!r} is not an encoding such as cp1252, mac-roman, koi8-r or gbk.")
     parsed, communities = [], Communities()
     for label, data in labelled:
         if not isinstance(data, Source):
@@ -85,8 +76,7 @@ def parse_sources(
 
 
 def require_language(name: str, advice: str = "") -> str:
-    code = language_code(name)
-    if code is None:
+    if (code := language_code(name)) is None:
         raise InputError(f"{name!r} is not a language code such as en, es or ru.{advice}")
     return code
 
@@ -123,8 +113,7 @@ class Communities:
 def _labelled(sources: Any) -> list[tuple[str | None, Any]]:
     if isinstance(sources, Mapping):
         return [(str(label), data) for label, data in sources.items()]
-    single = str | os.PathLike | pd.DataFrame | Source
-    if isinstance(sources, single) or not isinstance(sources, list | tuple):
+    if not isinstance(sources, list | tuple):
         sources = [sources]
     elif sources and isinstance(sources[0], Mapping):
         return [(None, sources)]
@@ -155,7 +144,6 @@ def _source(label: str | None, data: Any, by: tuple[str, ...], language: str | N
         name = label
         # Nearly any three letters (dem, rep) are some language's code, so --language goes first.
         language = language or require_language(label, f" Write {label}:en=PATH, or add --language.")
-    name = to_label(name)
-    if not name:
+    if not (name := to_label(name)):
         raise InputError(f"{label!r} lacks the community's name. Write NAME:LANGUAGE=PATH.")
     return Source("" if by and not (label and several) else name, language, data, by)

@@ -23,15 +23,10 @@ def read_table(
     languages: Collection[str] = (),
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read a table in any format, or copy a DataFrame. A file's text is stripped, and its empty cells are missing.
+    """Read a table in any format, or copy a DataFrame. Cells of CSV stay text: pass numeric columns to `to_numbers`.
 
-    Cells of CSV and TSV stay text, so that the id 007 stays 007: pass the numeric columns to `to_numbers`.
-
-    Args:
-        required: Columns that must be there, in any letter case or spacing. They come back under these names.
-        expected: Columns that may be there, and help to tell the header from a title above it.
-        languages: Has no effect.
-        encoding: That of a file which is not in Unicode. None to have it guessed.
+    The `required` columns may be in any letter case or spacing, and come back under these names. They and the
+    `expected` ones help to tell the header from a title above it. `languages` has no effect.
     """
     names = [*required, *expected]
     if isinstance(table, pd.DataFrame):
@@ -40,15 +35,13 @@ def read_table(
         frame = pd.concat([*read_frames(table, names, encoding)] or [pd.DataFrame()], ignore_index=True).apply(_typed)
     if frame.empty:
         raise InputError(f"{label_of(table)} has no rows of data.")
-    frame.attrs = number_style(frame, table, names, encoding)
+    frame.attrs = number_style(frame, table, names)
     return frame.rename(columns={find_column(frame, name, label_of(table)): name for name in required})
 
 
-def number_style(
-    rows: pd.DataFrame, table: object, expected: Collection[str] = (), encoding: str | None = None
-) -> dict[Any, Any]:
+def number_style(rows: pd.DataFrame, table: object, expected: Collection[str] = ()) -> dict[Any, Any]:
     """How a table writes numbers, from its first `rows`. `to_numbers` looks for this in a column's `attrs`."""
-    delimiter = find_delimiter(Path(str(table)).expanduser(), expected, encoding) if is_delimited(table) else None
+    delimiter = find_delimiter(Path(str(table)).expanduser(), expected) if is_delimited(table) else None
     return {"decimal_mark": decimal_mark(rows), "delimiter": delimiter}
 
 
@@ -61,7 +54,6 @@ def _typed(column: pd.Series) -> pd.Series:
 
 def find_column(frame: pd.DataFrame, name: str, label: str = "The table") -> str:
     """The frame's own name for the column `name`, whatever its letter case or spacing."""
-    column = match_column(frame.columns, name)
-    if column is None:
+    if (column := match_column(frame.columns, name)) is None:
         raise missing_column(label, name, frame.columns)
     return column

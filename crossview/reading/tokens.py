@@ -55,12 +55,9 @@ class ReadyWords(Sequence[TaggedToken]):
         self.packed, self.size, self.topic_count = packed, len(words), len(topic_words)
 
     @property
-    def topic_words(self) -> list[str]:
-        return self.packed.split("\n")[: self.topic_count]
-
-    @property
-    def perspective_words(self) -> list[str]:
-        return self.packed.split("\n")[self.topic_count : self.size]
+    def lists(self) -> tuple[list[str], list[str]]:
+        words = self.packed.split("\n")
+        return words[: self.topic_count], words[self.topic_count : self.size]
 
     @property
     def text(self) -> str:
@@ -71,7 +68,7 @@ class ReadyWords(Sequence[TaggedToken]):
 
     def __iter__(self) -> Iterator[TaggedToken]:
         offset = 0
-        for kind, words in zip(_KINDS, (self.topic_words, self.perspective_words), strict=True):
+        for kind, words in zip(_KINDS, self.lists, strict=True):
             for word in words:
                 yield TaggedToken(normalise_word(word), UNKNOWN_POS, offset, len(word), kind)
                 offset += len(word) + 1

@@ -77,11 +77,11 @@ def test_ways_to_name_communities(tmp_path):
         ({"en": FRAME}, {"group_by": "author"}, "no column 'author'"),
         ({"en": FRAME.drop(columns="Text")}, {}, "no column 'text'. Its columns are: 'ID', 'party'"),
         ({"en": FRAME.head(0)}, {}, "has no documents"),
-        ({"en": [{"text": [1]}]}, {}, "is a list"),
+        ({"en": [{"text": [1]}]}, {}, "must be text"),
         ({"en": FRAME}, {"encoding": "roman"}, "not an encoding"),
         ({"en": FRAME}, {"metadata": pd.DataFrame({"party": ["a", "a"]})}, "no value twice"),
         ({"en": [{"topic_words": [1, 2]}]}, {}, "lists of words"),
-        ({"en": ["a" * (MAX_DOCUMENT_CHARACTERS + 1)]}, {}, "limit is 10,000,000"),
+        ({"en": ["a" * (MAX_DOCUMENT_CHARACTERS + 1)]}, {}, "over 10,000,000"),
     ],
 )
 def test_bad_sources_name_the_cause(sources, options, message):
@@ -130,7 +130,7 @@ def test_folder_of_texts(tmp_path, caplog):
         "right/b.txt.gz": gzip.compress("Año".encode("utf-16")),
         "right/empty.txt": b"",
         "right/.DS_Store": b"\0\1",
-        "right/b.pdf": b"%PDF",
+        "right/empty.pdf": b"%PDF",
         "codes.csv": b"code,meaning\nx,y\n",
         "scan.png": b"PNG",
     }
@@ -142,7 +142,7 @@ def test_folder_of_texts(tmp_path, caplog):
         ("right/b", "right", "Año"),
         ("right/empty", "right", ""),
     ]
-    assert "left out 3 files" in caplog.text
+    assert caplog.text.count("is left out") == 3
 
 
 def test_rows_are_joined_within_a_community():

@@ -97,7 +97,8 @@ def test_excessive_expansion_is_refused_before_the_first_line(tmp_path):
 def test_lines_are_read_up_to_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_LINE_CHARACTERS", 100)
     (tmp_path / "a").write_bytes(b"x\n" + b"y" * 100 + b"\n" + b"z" * 200)
+    monkeypatch.setattr(files, "_BLOCK", 1)
     lines = read_lines(tmp_path / "a")
     assert [next(lines), next(lines)] == ["x\n", "y" * 100 + "\n"]
-    with pytest.raises(InputError, match="line of over 100"):
+    with pytest.raises(InputError, match=r"line of .* over 100 "):
         next(lines)

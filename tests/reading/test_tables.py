@@ -193,7 +193,7 @@ def test_written_floats_read_back(values, mark):
 @given(st.lists(st.lists(st.text('a ,"\n', max_size=6), min_size=1, max_size=3), min_size=1, max_size=6))
 def test_ragged_rows_and_quoted_line_breaks_across_blocks(block, rows):
     rows = [["x" + cell + "y" for cell in row] for row in rows]
-    with tempfile.TemporaryDirectory() as folder, mock.patch("crossview.reading.delimited._BLOCK", block):
+    with tempfile.TemporaryDirectory() as folder, mock.patch("crossview.reading.files._BLOCK", block):
         path = Path(folder, "table.csv")
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([("id", "text", "more"), *rows])
