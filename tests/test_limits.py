@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -73,9 +74,11 @@ def test_a_document_that_is_too_long(refusal):
 @pytest.mark.parametrize(
     ("name", "given", "message"),
     [
-        ("a.csv", "texts/a.csv", "line of over 61,000,000"),
+        ("a.csv", "texts/a.csv", "over 61,000,000"),
         ("a.txt", "texts", "over 10,000,000"),
         ("a.json", "texts/a.json", "over 500,000,000"),
+        *((name, "texts", "over 100,000,000") for name in ("a.html", "a.rtf")),
+        *((name, "texts", "over 500,000,000") for name in ("a.docx", "a.pdf", "a.xlsx", "a.dta", "a.sav")),
     ],
 )
 def test_a_file_larger_than_memory(refusal, name, given, message):
@@ -119,6 +122,38 @@ def test_a_workbook_that_unpacks_too_far(refusal):
     with zipfile.ZipFile("a.xlsx", "a", zipfile.ZIP_DEFLATED) as workbook:
         workbook.writestr("xl/sharedStrings.xml", b" " * 65 * MIB)
     assert "100 times" in refusal("prepare", "en=a.xlsx", "-o", "out")
+
+
+def test_a_workbook_with_a_cell_in_the_far_corner(refusal):
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"] = workbook.active["XFD1048576"] = "text"
+    workbook.save("a.xlsx")
+    assert "max 100000000" in refusal("prepare", "en=a.xlsx", "-o", "out")
+
+
+def test_a_word_file_that_unpacks_too_far(refusal):
+    with zipfile.ZipFile("a.docx", "w", zipfile.ZIP_DEFLATED) as document:
+        document.writestr("word/document.xml", b" " * 65 * MIB)
+    assert "100 times" in refusal("prepare", "en=a.docx", "-o", "out")
+
+
+def test_an_export_larger_than_memory(refusal):
+    with Path("a.txt").open("wb") as file:
+        file.write("Title\nBody\nEl año.\nEnd of Document\n".encode() * 30_000)
+        file.truncate(4096 * MIB)
+    assert "over 100,000,000" in refusal("prepare", "es=a.txt", "-o", "out")
+
+
+def test_stata_data_with_too_many_cells(refusal):
+    pd.DataFrame({"text": ["a"], "n": [1]}).to_stata("a.dta", version=118, write_index=False)
+    content = Path("a.dta").read_bytes()
+    Path("a.dta").write_bytes(content.replace(b"<N>\x01\0\0\0", b"<N>" + (10**9).to_bytes(4, "little")))
+    assert "100,000,000 cells" in refusal("prepare", "en=a.dta", "-o", "out")
+
+
+def test_a_quotation_mark_that_is_never_closed(refusal):
+    Path("a.csv").write_bytes(b'id,text\n1,"open\n' + b"2,The bank fell and fell.\n" * 3_000_000)
+    assert "unbalanced" in refusal("prepare", "en=a.csv", "-o", "out")
 
 
 @pytest.mark.parametrize(("size", "rows"), [(5 * MIB, 1000), (1000, 4_000_000)])

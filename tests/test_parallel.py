@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import signal
 import socket
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,6 +18,7 @@ from crossview.storage import Run
 from crossview.training import train
 
 distributed = pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def with_a_worker_killed(client, function, *arguments, **options):
         while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
             assert not result.done(), f"nothing ran on the cluster: {result.exception()}"
             time.sleep(0.005)
-        os.kill(processes[busy[0]], signal.SIGKILL)
+        psutil.Process(processes[busy[0]]).kill()
         return result.result(timeout=600)
 
 
@@ -75,6 +76,37 @@ def test_a_scheduler_that_does_not_answer_is_named():
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
             list(Workers(scheduler=address).map(abs, [1]))
+
+
+@pytest.mark.slow
+def test_a_scheduler_without_workers_says_so_and_gives_up(monkeypatch, caplog):
+    monkeypatch.setattr("crossview.parallel.WAIT_FOR_WORKERS_SECONDS", 3)
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as empty:
+        with pytest.raises(InputError, match="No worker joined"):
+            list(Workers(scheduler=empty.scheduler_address).map(abs, [1]))
+        assert "has no workers" in caplog.text
+        monkeypatch.undo()
+        with ThreadPoolExecutor(1) as pool:
+            results = pool.submit(list, Workers(scheduler=empty.scheduler_address).map(abs, [-1]))
+            empty.scale(1)
+            assert results.result() == [1]
+
+
+@pytest.mark.slow
+def test_a_task_that_kills_its_workers_gets_one_line(cluster):
+    cluster.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 1))
+    with pytest.raises(InputError, match="keep dying"):
+        list(Workers(scheduler=cluster.scheduler.address).map(os._exit, [1]))
+
+
+@pytest.mark.slow
+def test_a_worker_with_another_version_is_refused(cluster, tmp_path):
+    (tmp_path / "crossview-0.1.dist-info").mkdir()
+    (tmp_path / "crossview-0.1.dist-info/METADATA").write_text("Name: crossview\nVersion: 0.1\n")
+    worker = min(cluster.nthreads())
+    cluster.run(lambda: sys.path.insert(0, str(tmp_path)), workers=[worker])
+    with pytest.raises(InputError, match=rf"{worker} has crossview 0\.1\."):
+        list(Workers(scheduler=cluster.scheduler.address).map(abs, [1]))
 
 
 def test_local_results_come_in_order():

@@ -1,6 +1,7 @@
 """The command line. Each command is a thin layer over one public function, which it imports only when it runs."""
 
 import gc
+import io
 import logging
 import sys
 from typing import Annotated
@@ -50,6 +51,9 @@ def main() -> None:
     assert logging.lastResort
     for each in (logging.lastResort, logging.getLogger("crossview")):
         each.setLevel(logging.INFO)
+    # A console or pipe in a Windows code page cannot show every letter, and must not stop a command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # The libraries make a million lasting objects. Searching them for garbage slows both the start and the exit.
     gc.set_threshold(100_000)
     try:

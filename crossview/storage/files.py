@@ -29,6 +29,11 @@ def atomic_file(path: StrPath) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
+    except OSError as error:
+        # A failed write, as on a full disk, names no file.
+        if error.errno and not error.filename:
+            error.filename = str(target)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

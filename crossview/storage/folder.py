@@ -6,6 +6,7 @@ the two never lie side by side. Files that the manifest does not list, or that d
 never removed.
 """
 
+import errno
 import json
 import os
 import platform
@@ -107,12 +108,23 @@ class ManagedFolder:
             self._staging.mkdir()
             try:
                 yield self._staging
+            except OSError as error:
+                self._name_the_output(error)
+                raise
             finally:
                 if not self._journal.exists():
                     shutil.rmtree(self._staging, ignore_errors=True)
                 if not any(path.is_file() and path.name != "lock" for path in self.path.rglob("*")):
                     shutil.rmtree(self.private, ignore_errors=True)
                     _remove_if_empty(made)
+
+    def _name_the_output(self, error: OSError) -> None:
+        """A full disk is told by the name that the file was to have. Most libraries' errors name none."""
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            written = (path for path in self._staging.rglob("*") if path.is_file())
+            path = Path(error.filename or max(written, key=os.path.getmtime, default=self.path))
+            staged = path.is_relative_to(self._staging)
+            error.filename = str(self.path / path.relative_to(self._staging) if staged else path)
 
     def commit(self, stage: str, record: Mapping[str, Any], replaced: Sequence[str]) -> None:
         """Inside `staging`: move its files in as `stage`, and remove the `replaced` stages in the order given."""
@@ -143,6 +155,8 @@ class ManagedFolder:
         write_json(manifest, self._staging / _PRIVATE / "manifest.json")
         for name in files:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        for name in (*stale, *files):
+            _refuse_if_in_use(self.path / name)
         edited = [name for name, digest in stale.items() if self._was_edited(name, (digest, files.get(name)))]
         for name in (*(files.keys() - stale), *edited):
             self._set_aside(self.path / name)
@@ -186,6 +200,15 @@ class ManagedFolder:
             (self._staging / _PRIVATE / "manifest.json").replace(self.manifest_path)
         self._journal.unlink()
         _remove_if_empty(sorted({path.parent for path in stale}, reverse=True))
+
+
+def _refuse_if_in_use(path: Path) -> None:
+    """Windows cannot remove a file that is open, as in Excel. Renaming it to itself shows that before any is gone."""
+    try:
+        with suppress(FileNotFoundError):
+            path.rename(path)
+    except PermissionError:
+        raise InputError(f"{path} is open in another program, so nothing was changed. Close it.") from None
 
 
 def _remove_if_empty(folders: Sequence[Path]) -> None:

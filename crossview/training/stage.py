@@ -41,16 +41,24 @@ class Checkpoints:
             raise InputError(f"{self._run} holds an interrupted training. Add --resume to go on, or --overwrite.")
 
     def begin(self, settings: TrainSettings, extended: Run | None, overwrite: bool) -> None:
-        """Keep snapshots that fit these settings. Otherwise start afresh, or from the end of a finished run."""
+        """Keep snapshots that fit these settings. Otherwise start afresh, or extend a finished run."""
         if self.settings() == settings and self._holds_work():
             log.info("Going on from the last checkpoint.")
             return
-        self.refuse_to_lose_work(overwrite)
+        is_extension = extended is not None and self.settings() is not None
+        if not is_extension:
+            self.refuse_to_lose_work(overwrite)
         self._settings_file.unlink(missing_ok=True)
-        shutil.rmtree(self._folder, ignore_errors=True)
+        if not is_extension:
+            shutil.rmtree(self._folder, ignore_errors=True)
         if extended is not None:
             for chain in range(settings.chains):
-                self.save(chain, load_arrays(extended.file(f"model/sampler-{chain}.npz")))
+                # An interrupted extension to another total serves too, if this one's last fifth still lies ahead.
+                own = self._folder / f"chain-{chain}.npz"
+                snapshot = load_arrays(own) if own.is_file() else None
+                if snapshot is None or _least_total(int(snapshot["sweeps"])) > settings.sweeps:
+                    snapshot = load_arrays(extended.file(f"model/sampler-{chain}.npz"))
+                self.save(chain, without_sums(snapshot))
         write_json(asdict(settings), self._settings_file)
 
     def load(self, problem: Problem, chain: int) -> Snapshot | None:
@@ -99,7 +107,12 @@ def train(
     choices |= {} if topics is None or automatic else {"topics": topics}
 
     unfinished, finished = checkpoints.settings(), run.has("train")
-    stored = run.model() if resume and finished and not unfinished else None
+    stored = run.model() if resume and finished else None
+    if stored and unfinished:
+        if _extends(unfinished, stored.settings):
+            choices.setdefault("sweeps", unfinished.sweeps)
+        else:  # A new training was to replace the model.
+            stored = None
     earlier = stored.settings if stored else unfinished if resume else None
     settings = _continued(earlier, preset, choices) if earlier else choose_settings(preset or prepared_with, **choices)
     if stored and settings == earlier:
@@ -138,11 +151,20 @@ def _continued(earlier: TrainSettings, preset: str | None, choices: dict[str, An
     for name, value in asdict(earlier).items():
         if name != "sweeps" and getattr(asked, name) != value:
             raise InputError(f"--resume cannot change {name}, which was {value}. Use --overwrite to train anew.")
-    # Estimates come from the last fifth of a run, and all of that must lie ahead.
-    least = ceil(earlier.sweeps * 5 / 4)
+    least = _least_total(earlier.sweeps)
     if asked.sweeps != earlier.sweeps and asked.sweeps < least:
         raise InputError(f"To extend {earlier.sweeps:,} sweeps, give a new total of at least --sweeps {least}.")
     return asked
+
+
+def _extends(longer: TrainSettings, finished: TrainSettings) -> bool:
+    same = asdict(longer) | {"sweeps": finished.sweeps} == asdict(finished)
+    return same and longer.sweeps >= _least_total(finished.sweeps)
+
+
+def _least_total(done: int) -> int:
+    """Estimates come from the last fifth of a run, and all of that must lie ahead."""
+    return ceil(done * 5 / 4)
 
 
 def _write(folder: Path, model: Model, problem: Problem) -> None:

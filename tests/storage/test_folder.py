@@ -174,6 +174,7 @@ def test_an_output_that_the_user_has_edited_is_kept_when_it_goes_stale(run):
 
 
 @pytest.mark.parametrize("name", ["../outside.txt", "link/outside.txt"])
+@pytest.mark.skipif(sys.platform == "win32", reason="making a symbolic link needs a privilege")
 def test_a_manifest_cannot_have_files_outside_the_run_deleted(run, tmp_path, name):
     (tmp_path / "outside.txt").touch()
     (run.path / "link").symlink_to(tmp_path)
@@ -199,3 +200,37 @@ def test_a_newer_or_damaged_manifest_is_refused_by_name(run, text, message):
         run.corpus()
     with pytest.raises(InputError, match=message):
         run_stage(run, "prepare", overwrite=True)
+
+
+def test_a_file_that_windows_holds_open_stops_the_commit_before_anything_is_lost(run, monkeypatch):
+    before = contents(run)
+
+    def locked(function):
+        def refuse(path, *others, **options):
+            if Path(path) == run.path / "train.txt":
+                raise PermissionError(errno.EACCES, "In use", str(path))
+            return function(path, *others, **options)
+
+        return refuse
+
+    with monkeypatch.context() as patch, pytest.raises(InputError, match=r"train\.txt is open in another program"):
+        for name in ("rename", "replace", "unlink"):
+            patch.setattr(os, name, locked(getattr(os, name)))
+        run_stage(run, "prepare", "new", overwrite=True)
+    assert contents(run) == before
+    run_stage(run, "prepare", "new", overwrite=True)
+
+
+@pytest.mark.parametrize(
+    "write", [lambda path: path.write_bytes(bytes(10**6)), lambda path: save_arrays(path, {"a": range(10**6)})]
+)
+def test_a_failed_write_names_the_output(tmp_path, write):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(OSError) as failure, output_folder(tmp_path / "out", "test") as folder:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, limits[1]))
+        try:
+            write(folder / "large")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert failure.value.filename == str(tmp_path / "out/large")

@@ -79,6 +79,20 @@ def test_an_extended_run_equals_a_longer_one(new_run):
     assert outputs(extended) == outputs(longer)
 
 
+@pytest.mark.parametrize(("killed_at", "sweeps_left"), [(5, 10), (12, 15)])
+def test_a_killed_extension_takes_another_total(new_run, monkeypatch, killed_at, sweeps_left):
+    longer, extended = new_run("longer"), new_run("extended")
+    train(longer, **SETTINGS)
+    train(extended, **SETTINGS | {"sweeps": 25})
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt(patch, killed_at)
+        train(extended, resume=True, sweeps=38)
+    # The other chain has all of its 15 sweeps before it.
+    interrupt(monkeypatch, sweeps_left + 15)
+    train(extended, resume=True, sweeps=40)
+    assert outputs(extended) == outputs(longer)
+
+
 def test_a_full_disk_leaves_the_earlier_model_and_the_checkpoint(new_run, monkeypatch):
     run = new_run()
     train(run, **SETTINGS)
