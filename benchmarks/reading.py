@@ -5,8 +5,10 @@ pandas loads a whole file and checks nothing; crossview streams it, composes acc
 
 import csv
 import json
+import statistics
 import tempfile
 import time
+import timeit
 from collections import deque
 from collections.abc import Callable
 from itertools import islice
@@ -16,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from crossview.reading import flatten_tokens, read_documents
+from crossview.reading.tables import read_table
 
 DOCUMENTS = 200_000
 
@@ -56,17 +59,22 @@ def pandas_lists(path: Path) -> None:
         pd.factorize(frame[column].explode())
 
 
+def pandas_rows(path: Path) -> None:
+    deque(pd.read_csv(path).itertuples(), maxlen=0)
+
+
 def seconds(read: Callable[[Path], object], path: Path) -> float:
-    start = time.process_time()
-    read(path)
-    return time.process_time() - start
+    """The median processor time of five readings."""
+    return statistics.median(timeit.repeat(lambda: read(path), "gc.enable()", time.process_time, repeat=5, number=1))
 
 
 def main() -> None:
     cases = [
         ("JSON Lines, text", "texts.jsonl", read_texts, lambda path: pd.read_json(path, lines=True)),
         ("JSON Lines, ready lists to word numbers", "lists.jsonl", read_lists, pandas_lists),
-        ("CSV", "texts.csv", read_texts, pd.read_csv),
+        ("CSV to a table", "texts.csv", read_table, pd.read_csv),
+        ("CSV to documents, beside pandas' table", "texts.csv", read_texts, pd.read_csv),
+        ("CSV to documents, beside pandas' rows", "texts.csv", read_texts, pandas_rows),
     ]
     print(
         f"| {DOCUMENTS:,} documents of 14 words | crossview (s) | pandas (s) | pandas / crossview |\n|---|--:|--:|--:|"
@@ -75,7 +83,7 @@ def main() -> None:
         write_files(Path(name))
         for label, file, ours, theirs in cases:
             own, other = seconds(ours, Path(name, file)), seconds(theirs, Path(name, file))
-            print(f"| {label} | {own:.2f} | {other:.2f} | {other / own:.2f} |")
+            print(f"| {label} | {own:.3f} | {other:.3f} | {other / own:.2f} |")
 
 
 if __name__ == "__main__":

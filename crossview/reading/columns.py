@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -13,8 +14,8 @@ from crossview.errors import InputError
 
 # Excel's errors, with #N/A in its main languages, and what Reddit leaves of an account or a post.
 _NO_VALUE = {"", "#N/A", "#N/D", "#NV", "#Н/Д", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "[deleted]", "[removed]"}
-# In UTF-8, each mark that composes with a letter begins with one of these bytes.
-_MARK_BYTES = b"\xcc\xcd\xd9\xe0\xe1\xe3"
+# The marks that compose with a letter, and their first bytes in UTF-8, which are far quicker to look for.
+_MARK, _MARK_BYTES = "[\u0300-\u036f\u0653-\u0655\u0900-\u1bff\u3099\u309a]", b"\xcc\xcd\xd9\xe0\xe1\xe3"
 _HALF_EMOJI = re.compile("[\ud800-\udfff]")  # as a truncated tweet leaves, or a file name in another encoding
 
 
@@ -63,18 +64,19 @@ def cells_of(table: pd.Series | pd.DataFrame) -> list[Any]:
 
 def tidy(column: pd.Series) -> pd.Series:
     """Text without outer spaces and with composed accents. What stands for no value becomes a missing one."""
-    if isinstance(column.array, pd.arrays.ArrowStringArray):
-        texts = pa.chunked_array(pa.array(column))
-        if not any(any(map(bytes(chunk.buffers()[2] or b"").__contains__, _MARK_BYTES)) for chunk in texts.chunks):
-            column = column.str.strip()
-            return column.mask(empty) if (empty := column.isin(_NO_VALUE)).any() else column
-    elif column.dtype.kind != "O":
-        return column
-    return pd.Series(
-        [_tidy(cell) if isinstance(cell, str) else cell for cell in cells_of(column)], column.index, object
-    )
+    with suppress(UnicodeEncodeError):
+        column = column.infer_objects() if pd.api.types.infer_dtype(column) == "string" else column
+    if not isinstance(column.array, pd.arrays.ArrowStringArray):
+        return pd.Series([*map(_tidy, cells_of(column))], column.index, object) if column.dtype.kind == "O" else column
+    content = b"".join(chunk.buffers()[2] or b"" for chunk in pa.chunked_array(pa.array(column)).chunks)
+    if any(byte in content for byte in _MARK_BYTES) and (marked := column.str.contains(_MARK, na=False)).any():
+        column = column.mask(marked, column[marked].map(_tidy))
+    column = column.str.strip()
+    return column.mask(empty) if (empty := column.isin(_NO_VALUE)).any() else column
 
 
-def _tidy(text: str) -> str | None:
-    text = text.strip() if text.isascii() else unicodedata.normalize("NFC", _HALF_EMOJI.sub("\ufffd", text.strip()))
+def _tidy(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", _HALF_EMOJI.sub("\ufffd", cell.strip()))
     return None if text in _NO_VALUE else text

@@ -69,6 +69,7 @@ def delimited_grids(path: Path, delimiter: str, encoding: str | None = None) -> 
     rest = f'""{delimiter}'.encode() if row_names else b""
     for more in files.read_blocks(path, encoding):
         block = rest + (more.replace(b'\\"', b'""') if backslashes else more)
+        block = re.sub(b"\r\n?", b"\n", block) if b"\r" in block and (from_r or b'"' in block) else block
         # Blocks end where a row does. Left to itself, Arrow would let an open quotation mark swallow rows.
         end = match.end() if quoted and b'"' in block and (match := whole_rows.match(block)) else len(block)
         block, rest = block[:end], block[end:]
@@ -91,5 +92,5 @@ def _parse(block: bytes, delimiter: str, quoted: bool, columns: int) -> pd.DataF
                 pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=quoted and '"', ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
             ).to_pandas(use_threads=False)
-    rows = _rows(io.StringIO(block.decode()), delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
+    rows = _rows(io.StringIO(block.decode(), None), delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
     return pd.DataFrame(dict(enumerate(zip_longest(*rows))), dtype=object)

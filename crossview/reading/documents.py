@@ -20,7 +20,6 @@ from crossview.reading.grouping import join_rows
 from crossview.reading.sources import Communities, Source, parse_sources
 from crossview.reading.tokens import Document, ReadyWords
 
-_COMPOUND = (list, tuple, np.ndarray, bytes)
 _LISTS = ("topic_words", "perspective_words")
 # doc_id is the name that R's text packages write.
 _IDS = ("id", "doc_id")
@@ -110,10 +109,11 @@ def _contents(source: Source, frame: pd.DataFrame, text_column: str, ids: list[s
     texts, tokens, topic, perspective = (cells_of(frame[field]) if field else [None] * len(ids) for field in fields)
     for row in range(len(ids)) if fields[2] or {*map(type, texts)} != {str} else ():
         try:
-            texts[row] = "\n".join(texts[row]) if isinstance(texts[row], _COMPOUND) else to_label(texts[row])
-            if fields[2] and (topic[row] is not None or not texts[row]):
+            if fields[2] and (topic[row] is not None or texts[row] is None):
                 tokens[row] = ReadyWords(_word_list(topic[row]), _word_list(perspective[row]))
                 texts[row] = tokens[row].text
+            elif type(text := texts[row]) is not str:
+                texts[row] = "\n".join(text) if isinstance(text, list | tuple | np.ndarray | bytes) else to_label(text)
         except (TypeError, ValueError, SyntaxError, RecursionError):
             advice = f"the text must be text, and {' and '.join(_LISTS)} lists of words"
             raise InputError(f"{source.label}: in document {ids[row]}, {advice}.") from None
@@ -126,7 +126,7 @@ def _word_list(value: Any) -> list[str]:
     if isinstance(value, str):
         # A list that pandas wrote to CSV, or words between spaces or commas.
         return list(ast.literal_eval(value)) if value.startswith("[") else re.findall(r"[^\s,;]+", value)
-    return [] if value is None else list(value)
+    return value if type(value) is list else [] if value is None else list(value)
 
 
 def _with_unique_ids(documents: Iterable[Document]) -> Iterator[Document]:

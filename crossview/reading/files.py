@@ -96,7 +96,7 @@ def _note_guess(folder: Path, encoding: str) -> None:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
+def open_text(path: Path, encoding: str | None = None) -> Iterator[Any]:
     """`encoding` is for a file that is not in Unicode. Without it, chardet's guess is taken."""
     with open_bytes(path) as stream, reading_as("text", path):
         start = stream.peek(_MIB)
@@ -113,13 +113,13 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[io.TextIOWrap
 
 
 def read_blocks(path: Path, encoding: str | None = None) -> Iterator[bytes]:
-    """Some megabytes of whole lines at a time, in UTF-8 that is not yet checked, with line feeds."""
+    """Some megabytes of whole lines at a time, in UTF-8 that is not yet checked."""
     with open_text(path, encoding) as text:
-        if passes_through := text.encoding.startswith("utf-8"):
-            text.reconfigure(encoding="latin-1")  # leaves bytes as they are, which is several times quicker
-        while lines := text.read(_BLOCK) + (end := text.readline(MAX_LINE_CHARACTERS + 1)):
+        # Bytes that need no change are passed on as they are, which is many times quicker.
+        stream = text.buffer if text.encoding.startswith("utf-8") and b"\n" in text.buffer.peek(_MIB) else text
+        while lines := stream.read(_BLOCK) + (end := stream.readline(MAX_LINE_CHARACTERS + 1)):
             check_limit(len(end), MAX_LINE_CHARACTERS, f"A line of {path}")
-            block = lines.encode("latin-1" if passes_through else "utf-8")
+            block = lines.encode() if stream is text else lines
             # Files joined with `cat` have byte-order marks in the middle.
             yield block.replace(codecs.BOM_UTF8, b"") if b"\xef" in block else block
 
@@ -128,7 +128,7 @@ def read_lines(path: Path, languages: Collection[str] = (), encoding: str | None
     """A file's lines, each with a line feed for whatever ending it has. `languages` has no effect."""
     with reading_as("text", path):
         for block in read_blocks(path, encoding):
-            yield from map(bytes.decode, io.BytesIO(block))
+            yield from io.TextIOWrapper(io.BytesIO(block), "utf-8")
 
 
 def read_pieces(path: Path, encoding: str | None = None) -> Iterator[str]:

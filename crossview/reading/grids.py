@@ -22,7 +22,9 @@ _TOTALS = {"total", "totals", "grand total", "sum", "suma", "totales", "total ge
 
 def width(row: Row) -> int:
     """The number of cells up to the last filled one."""
-    return next((size for size in range(len(row), 0, -1) if to_label(row[size - 1])), 0)
+    return next(
+        (size for size in range(len(row), 0, -1) if row[size - 1] is not None and str(row[size - 1]).strip()), 0
+    )
 
 
 def count_named(row: Row, expected: Collection[str]) -> int:

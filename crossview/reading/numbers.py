@@ -33,7 +33,11 @@ def _fitting_marks(texts: Collection[str]) -> str:
 
 def decimal_mark(rows: pd.DataFrame) -> str | None:
     """The decimal mark that a table's text cells show beyond doubt, if they show just one."""
-    shown = {_fitting_marks(_texts(column)) for _, column in rows.head(ROWS_THAT_SHOW_NUMBERS).items()} & {".", ","}
+    columns = (column for _, column in rows.head(ROWS_THAT_SHOW_NUMBERS).items())
+    shown = {_fitting_marks(_texts(column)) for column in columns if _fitting_marks(_texts(column.head(1)))} & {
+        ".",
+        ",",
+    }
     return shown.pop() if len(shown) == 1 else None
 
 

@@ -22,7 +22,7 @@ Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str,
 MAX_STATISTICS_CELLS = 100_000_000
 # An object with more keys holds data in them, as a map from ids does, and stays one column.
 MAX_NESTED_KEYS, MAX_NESTING = 200, 5
-_BATCH_ROWS = 10_000
+_BATCH_ROWS = 4096
 _PARQUET_ROWS = 64
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json", ".jl"}
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -77,7 +77,8 @@ def read_frames(table: Table, expected: Collection[str] = (), encoding: str | No
 def record_frames(records: Iterator[Record], size: int = _BATCH_ROWS) -> Iterator[pd.DataFrame]:
     while batch := list(islice(records, size)):
         # Without `object`, one empty cell would round a column of 18-digit ids to floats.
-        yield _flat(pd.DataFrame(batch, dtype=object).rename(columns=str))
+        columns = {str(name): [record.get(name) for record in batch] for name in dict.fromkeys(chain(*batch))}
+        yield _flat(pd.DataFrame(columns, range(len(batch)), dtype=object))
 
 
 def _flat(frame: pd.DataFrame, depth: int = 0) -> pd.DataFrame:
