@@ -16,7 +16,6 @@ from crossview.errors import InputError
 _NO_VALUE = {"", "#N/A", "#N/D", "#NV", "#Н/Д", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "[deleted]", "[removed]"}
 # The marks that compose with a letter, and their first bytes in UTF-8, which are far quicker to look for.
 _MARK, _MARK_BYTES = "[\u0300-\u036f\u0653-\u0655\u0900-\u1bff\u3099\u309a]", b"\xcc\xcd\xd9\xe0\xe1\xe3"
-_HALF_EMOJI = re.compile("[\ud800-\udfff]")  # as a truncated tweet leaves, or a file name in another encoding
 
 
 @lru_cache(maxsize=4096)
@@ -76,7 +75,7 @@ def tidy(column: pd.Series) -> pd.Series:
 
 
 def _tidy(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return cell
-    text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", _HALF_EMOJI.sub("\ufffd", cell.strip()))
-    return None if text in _NO_VALUE else text
+    if isinstance(cell, str) and not cell.isascii():
+        # A truncated tweet can end in half an emoji, and RTF writes each in two halves.
+        cell = unicodedata.normalize("NFC", cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+    return cell if not isinstance(cell, str) else None if cell.strip() in _NO_VALUE else cell.strip()

@@ -17,7 +17,7 @@ from crossview.reading.columns import cells_of, match_column, missing_column, to
 from crossview.reading.entries import TOKENS, SourceReader
 from crossview.reading.files import MAX_DOCUMENT_CHARACTERS, check_limit
 from crossview.reading.grouping import join_rows
-from crossview.reading.sources import Communities, Source, parse_sources
+from crossview.reading.sources import Source, parse_sources, place
 from crossview.reading.tokens import Document, ReadyWords
 
 _LISTS = ("topic_words", "perspective_words")
@@ -49,17 +49,17 @@ def read_documents(
 
 
 def _batches(sources: list[Source], group_by: str | None, text_column: str, unplaced: list[str]) -> Iterator[Any]:
-    communities, rows_read = Communities(), Counter[str]()
+    communities, rows_read = dict[str, tuple[str, str]](), Counter[str]()
     for source in sources:
         expected = [name for name in (text_column, *_IDS, *_LISTS, *source.by, group_by) if name]
-        place, before = cache(partial(communities.place, source)), rows_read[source.name]
+        where, before = cache(partial(place, communities, source)), rows_read[source.name]
         seen, left_out = dict[str, None](), list[str]()
         for frame in SourceReader(source, text_column, expected):
             seen |= dict.fromkeys(frame)
             ids = _ids(frame, rows_read[source.name] + 1)
             rows_read[source.name] += len(frame)
             naming = [*source.by] if source.language else [*source.by, _language_column(frame, source)]
-            places = [*map(place, *(_labels(frame, name) for name in naming))] if naming else [place()] * len(ids)
+            places = [*map(where, *(_labels(frame, name) for name in naming))] if naming else [where()] * len(ids)
             names, languages = [name for name, _ in places], [language for _, language in places]
             left_out += [own for own, name in zip(ids, names, strict=True) if not name] if "" in names else []
             texts, tokens = _contents(source, frame, text_column, ids)

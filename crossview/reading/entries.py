@@ -88,6 +88,7 @@ class SourceReader:
         # A PDF beside a text file of its name is that text's original.
         texts = {name: own for name, own in ids.items() if name == f"{own}.txt" or f"{own}.txt" not in found}
         about = _about_files(metadata, texts, encoding, required=True) if texts and metadata is not None else {}
+        skipped = []
         for name, path in ((name, path) for name, path in found.items() if name not in texts):
             is_table = name not in ids and format_of(path) in TABLE_SUFFIXES
             if is_table and (self._has_text(next(self._frames(path), ())) or (not texts and metadata is None)):
@@ -96,8 +97,10 @@ class SourceReader:
             elif not is_table or metadata is None:
                 beside = [text for text in texts if is_table and found[text].is_relative_to(path.parent)]
                 if not (rows := _about_files(path, beside or texts, encoding) if is_table else {}):
-                    log.warning("%s is left out, since it holds no texts that can be read.", path)
+                    skipped.append(name)
                 about |= {text: about.get(text, {}) | row for text, row in rows.items()}
+        if skipped:
+            log.warning("%s: left out %d files with no text to add, such as %s.", folder, len(skipped), skipped[0])
         records = ((name, record) for name in texts for record in self._texts(found[name], texts[name]))
         yield from record_frames((_place(name) | about.get(name, {}) | own for name, own in records), _TEXTS_AT_ONCE)
 

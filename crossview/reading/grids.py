@@ -17,14 +17,13 @@ from crossview.reading.files import read_whole, reading_as
 Row = Sequence[Any]
 SAMPLE_ROWS = 60
 _RULES = {"-", "--", "---", "–", "—", "```"}
+_QUALTRICS = ("V1", "ResponseId", "StartDate")
 _TOTALS = {"total", "totals", "grand total", "sum", "suma", "totales", "total general", "итого", "всего"}
 
 
 def width(row: Row) -> int:
     """The number of cells up to the last filled one."""
-    return next(
-        (size for size in range(len(row), 0, -1) if row[size - 1] is not None and str(row[size - 1]).strip()), 0
-    )
+    return max((size for size, cell in enumerate(row, 1) if cell is not None and str(cell).strip()), default=0)
 
 
 def count_named(row: Row, expected: Collection[str]) -> int:
@@ -53,7 +52,7 @@ def grid_frames(grids: Iterable[pd.DataFrame], label: Path, expected: Collection
     names = _column_names(header, label, expected)
     # Qualtrics repeats the names as questions, and then as JSON.
     for below, row in enumerate(start[index + 1 : index + 3], index + 1):
-        if count_named(row, ("Response ID", "Start Date")) or any(str(cell).startswith('{"ImportId"') for cell in row):
+        if (count_named(header, _QUALTRICS) and count_named(row, _QUALTRICS)) or '{"ImportId"' in str(row):
             index = below
     number = index + 2
     for grid, following in pairwise(chain([first.iloc[index + 1 :]], grids, [None])) if names else ():
@@ -101,10 +100,7 @@ def workbook_grids(path: Path, expected: Collection[str]) -> dict[str, pd.DataFr
     """The one visible sheet that holds the table or, if a column `sheet` is expected, each that does."""
     with reading_as("a workbook", path), python_calamine.load_workbook(read_whole(path)) as book:
         names = [each.name for each in book.sheets_metadata if each.visible == python_calamine.SheetVisibleEnum.Visible]
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in names
-        }
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in names}
 
     def fit(rows: Sequence[Row]) -> tuple[bool, bool, bool]:
         rows = list(filter(width, rows[:SAMPLE_ROWS]))

@@ -14,13 +14,12 @@ from striprtf.striprtf import rtf_to_text
 from crossview.reading import files
 
 Article = dict[str, Any]
-
 MAX_FILE_CHARACTERS = 100_000_000
 PLAIN_SUFFIXES = {".txt", ".text", ".md", ""}
 PROSE_SUFFIXES = PLAIN_SUFFIXES | {".docx", ".rtf", ".pdf", ".html", ".htm"}
 _WORD_BREAKS = {"p": "\n\n", "br": "\n", "cr": "\n", "tab": " ", "noBreakHyphen": "-"}
 _NEXIS_BREAK = re.compile(r"(?im)^(?:\d+ (?:of|de) \d+ documento?s?|do[ck]ument \d+ (?:von|de) \d+|end of document)$")
-_FACTIVA_BREAK = re.compile(r"(?m)^(?:Do[ck]umento?|Документ) [A-Za-z0-9]{25}$")
+_FACTIVA_BREAK = re.compile(r"(?m)^(?:Do[ck]umento?|Документ) (?=.*\d)[A-Za-z0-9]{6,25}$")
 _FACTIVA_LENGTH = re.compile(r"[\d,. ]+ (?:words|mots|Wörter|palabras|parole|palavras|слов\w?|字|語)")
 _OPENING = "BYLINE|SECTION|LENGTH|DATELINE|HIGHLIGHT|AUTOR|RUBRIK|LÄNGE|AUTEUR|RUBRIQUE|LONGUEUR"
 _CLOSING = "LOAD-DATE|Load-Date|LANGUAGE|GRAPHIC|URL|PUBLICATION-TYPE|SUBJECT|UPDATE|SPRACHE|GRAFIK|DATE-CHARGEMENT"
@@ -36,9 +35,7 @@ def read_prose(path: Path, name: str, encoding: str | None = None) -> Iterator[A
     suffix, articles = files.suffix_of(path), []
     is_long = suffix not in PLAIN_SUFFIXES or split_export(files.read_start(path, encoding))
     with files.reading_as(suffix[1:].upper(), path):
-        pieces = (
-            _word(path) if suffix == ".docx" else _pdf(path) if suffix == ".pdf" else files.read_pieces(path, encoding)
-        )
+        pieces = {".docx": _word(path), ".pdf": _pdf(path)}.get(suffix) or files.read_pieces(path, encoding)
         text = files.join_within(MAX_FILE_CHARACTERS if is_long else files.MAX_DOCUMENT_CHARACTERS, pieces, path)
         if suffix == ".rtf":
             text = rtf_to_text(text, errors="replace")
@@ -72,15 +69,15 @@ def _pdf(path: Path) -> Iterator[str]:
 
 def split_export(text: str) -> list[Article]:
     """Nothing, if the text is not laid out as an export."""
-    if not re.search("(?i)do[ck]ument|документ", text):
-        return []
     text = "\n".join(" ".join(line.split()) for line in text.splitlines())
     if len(parts := _FACTIVA_BREAK.split(text)) > 1:
-        return [_factiva([*filter(None, part.split("\n"))]) for part in parts[:-1]]
-    parts = _NEXIS_BREAK.split(text)
-    articles = [_nexis(part) for part in parts if part.strip()] if len(parts) > 1 else []
-    # Of the parts with no fields, only the first is no article: it is the cover page.
-    return articles[len(articles[0]) == 1 :] if any(len(article) > 1 for article in articles) else []
+        articles, extra = [_factiva([*filter(None, part.split("\n"))]) for part in parts], -1
+    else:
+        parts = _NEXIS_BREAK.split(text)
+        articles, extra = [_nexis(part) for part in parts if part.strip() and len(parts) > 1], 0
+    if articles and len(articles[extra]) == 1:
+        del articles[extra]  # Nexis's cover page, or Factiva's summary of the search
+    return articles if any(len(article) > 1 for article in articles) else []
 
 
 def _nexis(part: str) -> Article:
@@ -88,8 +85,9 @@ def _nexis(part: str) -> Article:
         return {"text": _NEXIS_END.split(part)[0]}
     head = [*filter(None, part[: start.end()].split("\n"))]
     fields = {name.lower(): value for name, _, value in (line.partition(": ") for line in head)}
-    # The date follows the source. A cover page, with dates of its own, may come before them.
-    dated = max((at for at, line in enumerate(head) if at and _date(line) and not _COPYRIGHT.search(line)), default=0)
+    # The date follows the source. Nexis Uni's cover page comes before them, and an older export's headline after.
+    dates = [at for at, line in enumerate(head) if at and _date(line) and not _COPYRIGHT.search(line)]
+    dated = (max if start[0] == "Body" else min)(dates, default=0)
     last_paragraph = part[: start.start()].strip().rpartition("\n\n")[2].replace("\n", " ")
     return {
         "title": head[dated - 2] if dated > 1 and start[0] == "Body" else last_paragraph,
@@ -103,8 +101,7 @@ def _nexis(part: str) -> Article:
 
 def _factiva(lines: list[str]) -> Article:
     """Section, headline and byline; the length, date, time and source; codes, as far as the copyright; the text."""
-    at = next((at for at, line in enumerate(lines) if _FACTIVA_LENGTH.fullmatch(line)), None)
-    if at is None:
+    if (at := next((at for at, line in enumerate(lines) if _FACTIVA_LENGTH.fullmatch(line)), None)) is None:
         return {"text": "\n".join(lines)}
     date, source, *rest = [*(line for line in lines[at + 1 :] if not re.match(r"\d\d?:\d\d\b.{,8}$", line)), "", ""]
     start = next((number + 1 for number, line in enumerate(rest[:10]) if _COPYRIGHT.search(line)), 0)

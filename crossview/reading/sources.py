@@ -65,12 +65,12 @@ def parse_sources(
     columns = tuple(dict.fromkeys(filter(None, [by] if isinstance(by, str) else by or ())))
     if encoding and not encodings.search_function(encoding.lower()):
         raise InputError(f"{encoding!r} is not an encoding such as cp1252, mac-roman, koi8-r or gbk.")
-    parsed, communities = [], Communities()
+    parsed, communities = [], dict[str, tuple[str, str]]()
     for label, data in labelled:
         if not isinstance(data, Source):
             data = replace(_source(label, data, columns, default, several), encoding=encoding, metadata=metadata)
         if data.language and not data.by:
-            communities.place(data)
+            place(communities, data)
         parsed.append(data)
     return parsed
 
@@ -81,33 +81,25 @@ def require_language(name: str, advice: str = "") -> str:
     return code
 
 
-class Communities:
-    """The communities met so far. Refuses one that the model cannot take."""
+def place(known: dict[str, tuple[str, str]], source: Source, *cells: str) -> tuple[str, str]:
+    """A row's community and language, or empty names, from its `by` cells and then its language, if it gives one.
 
-    def __init__(self) -> None:
-        self._known: dict[str, tuple[str, str]] = {}
-        self._languages: dict[str, None] = {}
-
-    def place(self, source: Source, *cells: str) -> tuple[str, str]:
-        """A row's community and language, or empty names, from its `by` cells and then its language, if it gives one.
-
-        Names typed in a column are one, whatever their case or spacing.
-        """
-        if not all(cells) or (not source.language and _NO_LANGUAGE.fullmatch(cells[-1])):
-            return "", ""
-        name = " ".join(filter(None, (source.name, *cells[: len(source.by)])))
-        language = source.language or require_language(cells[-1])
-        known = self._known.setdefault(" ".join(name.casefold().split()) if source.by else name, (name, language))
-        if "NA" in cells:
-            log.warning("NA is taken as a name, in the community %r. If it means no value, empty those cells.", name)
-        if known[1] != language:
-            raise InputError(f"Community {name!r} is in both {known[1]} and {language}. It can have one language.")
-        if known[0] != name:
-            log.warning("%r is taken to be the community %r.", name, known[0])
-        self._languages[language] = None
-        if len(self._languages) > 2:
-            raise InputError(f"The documents are in {', '.join(self._languages)}. One run takes one or two languages.")
-        return known
+    Names typed in a column are one, whatever their case or spacing. `known` gathers the communities met so far.
+    """
+    if not all(cells) or (not source.language and _NO_LANGUAGE.fullmatch(cells[-1])):
+        return "", ""
+    name = " ".join(filter(None, (source.name, *cells[: len(source.by)])))
+    language = source.language or require_language(cells[-1])
+    first = known.setdefault(" ".join(name.casefold().split()) if source.by else name, (name, language))
+    if "NA" in cells:
+        log.warning("NA is taken as a name, in the community %r. If it means no value, empty those cells.", name)
+    if first[1] != language:
+        raise InputError(f"Community {name!r} is in both {first[1]} and {language}. It can have one language.")
+    if first[0] != name:
+        log.warning("%r is taken to be the community %r.", name, first[0])
+    if len(languages := dict.fromkeys(code for _, code in known.values())) > 2:
+        raise InputError(f"The documents are in {', '.join(languages)}. One run takes one or two languages.")
+    return first
 
 
 def _labelled(sources: Any) -> list[tuple[str | None, Any]]:

@@ -108,7 +108,7 @@ def flatten_tokens(documents: Sequence[Document]) -> FlatTokens:
 
 
 def _flatten_ready(ready: Sequence[ReadyWords], counts: NDArray[np.int64]) -> FlatTokens:
-    lists = pc.split_pattern(pa.array([tokens.packed for tokens in ready], pa.large_string()), "\n")
+    lists = pc.split_pattern(pa.array([own.packed.encode(errors="replace") for own in ready], "large_string"), "\n")
     encoded = lists.values.dictionary_encode()
     spellings, spelling_of_token = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     first_token, sizes = lists.offsets.to_numpy()[:-1], counts[counts > 0]

@@ -142,7 +142,7 @@ def test_folder_of_texts(tmp_path, caplog):
         ("right/b", "right", "Año"),
         ("right/empty", "right", ""),
     ]
-    assert caplog.text.count("is left out") == 3
+    assert "left out 3 files" in caplog.text
 
 
 def test_rows_are_joined_within_a_community():
@@ -278,3 +278,20 @@ def test_a_table_about_the_rows():
         "right",
         "left",
     ]
+
+
+def test_a_frame_keeps_its_types_and_is_not_changed():
+    frame = pd.DataFrame(
+        {
+            "text": [" a ", "[removed]"],
+            "day": pd.to_datetime(["2020-01-02", None]),
+            "side": pd.Categorical(["x", None]),
+            "likes": pd.array([2**60 + 1, None]),
+            "share": [0.5, np.nan],
+        }
+    )
+    before = frame.copy()
+    full, empty = read({"en": frame})
+    assert full.columns == {"day": pd.Timestamp("2020-01-02"), "side": "x", "likes": 2**60 + 1, "share": 0.5}
+    assert (empty.text, empty.columns) == ("", dict.fromkeys(full.columns))
+    pd.testing.assert_frame_equal(frame, before)

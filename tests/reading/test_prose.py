@@ -125,6 +125,11 @@ def test_factiva_pages(tmp_path, article):
     assert_two_articles(tmp_path)
 
 
+def test_an_emoji_in_rtf(tmp_path):
+    (tmp_path / "a.rtf").write_bytes(rb"{\rtf1\ansi Yes \u-10179?\u-9139?}")
+    assert next(read_documents({"en": tmp_path})).text == "Yes 👍"
+
+
 @pytest.mark.parametrize("name", ["a.docx", "a.pdf"])
 def test_a_damaged_file_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(b"nonsense")

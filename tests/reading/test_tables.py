@@ -233,6 +233,10 @@ def test_the_extra_headers_of_qualtrics(tmp_path, header):
     assert read_table(save(tmp_path, header + "2024,Taxes\n2025,Rent\n"), ["Q1"])["Q1"].tolist() == ["Taxes", "Rent"]
 
 
+def test_an_answer_that_reads_like_a_header_of_qualtrics_stays(tmp_path):
+    assert read_table(save(tmp_path, "id,text\n1,Start date\n2,Pay\n"))["id"].tolist() == ["1", "2"]
+
+
 def test_a_second_sheet_of_texts_is_never_lost(tmp_path):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         pd.DataFrame({"id": [1], "text": ["a"]}).to_excel(book, sheet_name="Left", index=False)
