@@ -1,11 +1,15 @@
 """Options that several commands take, each declared once."""
 
+from collections import Counter
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
+from typer.core import TyperGroup
+
+from crossview.errors import InputError
 
 Command = Callable[..., None]
 
@@ -28,6 +32,24 @@ Preset = Annotated[str | None, Option(metavar="NAME", help="paper sets all of th
 TextColumn = Annotated[str | None, Option(metavar="COLUMN", help="Where the text is. [default: text]")]
 Sampler = Annotated[str | None, Option(metavar="NAME", help="exact or paper. [default: exact]")]
 _VocabularySize = Annotated[int | None, Option(metavar="N", help="At most this many in each language. [default: 5000]")]
+
+
+class OptionsOnce(TyperGroup):
+    """Refuses a single-valued option that is given twice, of which only the last would count."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        resolved = super().resolve_command(ctx, args)
+        command: Any = resolved[1]
+        rest = list(resolved[2])
+        while isinstance(command, TyperGroup) and rest:
+            command = command.get_command(ctx, rest.pop(0))
+        if command is not None:
+            # Other mistakes are left to the command itself, which shows its own usage.
+            lenient = command.context_class(command, parent=ctx, resilient_parsing=True)
+            for option, times in Counter(command.make_parser(lenient).parse_args(rest)[2]).items():
+                if times > 1 and not option.multiple and not option.is_flag:
+                    raise InputError(f"{max(option.opts, key=len)} takes one value, and was given {times} times.")
+        return resolved
 
 
 def with_options(*groups: Command) -> Callable[[Command], Command]:
@@ -86,7 +108,11 @@ def preparing(
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Your own word pairs to add and to veto.")] = None,
     no_links: Annotated[bool, Option("--no-links", help="Model two languages with no dictionary.")] = False,
     cluster: Annotated[
-        str | None, Option(metavar="COLUMN", help="Documents with the same value, such as a speech, are related.")
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="Documents with the same value, such as a speech, are related; or none. [default: from the columns]",
+        ),
     ] = None,
     tagger: Annotated[str | None, Option(metavar="NAME", help="auto, builtin or spacy. [default: auto]")] = None,
     topic_pos: Annotated[str | None, Option(metavar="TAGS", help="Topic words. [default: NOUN,PROPN]")] = None,
@@ -110,7 +136,19 @@ def preparing(
         int | None, Option(metavar="N", help="Drop documents with fewer topic words. [default: 1]")
     ] = None,
     stop_words: Annotated[Path | None, Option(metavar="FILE", help="Lemmas to leave out, one on each line.")] = None,
-    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Keep copies of a document.")] = False,
+    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Keep copies and near-copies.")] = False,
+    keep_boilerplate: Annotated[
+        bool, Option("--keep-boilerplate", help="Keep footers and other sentences that many documents repeat.")
+    ] = False,
+    keep_spellings: Annotated[
+        bool, Option("--keep-spellings", help="Take spelling, capitals, accents and mojibake as they come.")
+    ] = False,
+    keep_adjectives: Annotated[
+        bool, Option("--keep-adjectives", help="Keep adjectives such as Dutch and many as perspective words.")
+    ] = False,
+    keep_other_languages: Annotated[
+        bool, Option("--keep-other-languages", help="Keep documents that are not in their source's language.")
+    ] = False,
     keep_local_names: Annotated[
         bool, Option("--keep-local-names", help="Keep names that only one language's documents use.")
     ] = False,
