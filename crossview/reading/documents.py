@@ -8,8 +8,8 @@ from functools import cache, partial
 from itertools import chain, compress, repeat
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from crossview.errors import InputError
 from crossview.progress import log
@@ -106,14 +106,15 @@ def _other_columns(frame: pd.DataFrame, text_column: str) -> list[dict[str, Any]
 def _contents(source: Source, frame: pd.DataFrame, text_column: str, ids: list[str]) -> tuple[list[str], list[Any]]:
     """Each row's text, and its tokens if it has any."""
     fields = [match_column(frame, name) for name in (text_column, TOKENS, *_LISTS)]
-    texts, tokens, topic, perspective = (cells_of(frame[field]) if field else [None] * len(ids) for field in fields)
+    cells: list[Any] = [cells_of(frame[field]) if field else [None] * len(ids) for field in fields]
+    texts, tokens, topic, perspective = cells
     for row in range(len(ids)) if fields[2] or {*map(type, texts)} != {str} else ():
         try:
             if fields[2] and (topic[row] is not None or texts[row] is None):
                 tokens[row] = ReadyWords(_word_list(topic[row]), _word_list(perspective[row]))
                 texts[row] = tokens[row].text
             elif type(text := texts[row]) is not str:
-                texts[row] = "\n".join(text) if isinstance(text, list | tuple | np.ndarray | bytes) else to_label(text)
+                texts[row] = "\n".join(text) if is_list_like(text) or type(text) is bytes else to_label(text)
         except (TypeError, ValueError, SyntaxError, RecursionError):
             advice = f"the text must be text, and {' and '.join(_LISTS)} lists of words"
             raise InputError(f"{source.label}: in document {ids[row]}, {advice}.") from None

@@ -118,7 +118,7 @@ def _place(name: str) -> Record:
 
 
 def _with_whole_tweets(frame: pd.DataFrame, label: str) -> pd.DataFrame:
-    cut = frame["truncated"].map(to_label).str.lower() == "true" if "truncated" in frame else False
+    cut: Any = frame["truncated"].map(to_label).str.lower() == "true" if "truncated" in frame else False
     for name in (name for name in _WHOLE_TWEET if name in frame and ("." in name or "truncated" in frame)):
         whole = frame.pop(name).astype(object)
         frame["text"], cut = whole.where(whole.notna(), frame.get("text")), cut & whole.isna()

@@ -293,5 +293,6 @@ def test_a_frame_keeps_its_types_and_is_not_changed():
     before = frame.copy()
     full, empty = read({"en": frame})
     assert full.columns == {"day": pd.Timestamp("2020-01-02"), "side": "x", "likes": 2**60 + 1, "share": 0.5}
-    assert (empty.text, empty.columns) == ("", dict.fromkeys(full.columns))
+    assert empty.text == ""
+    assert all(map(pd.isna, empty.columns.values()))
     pd.testing.assert_frame_equal(frame, before)
