@@ -100,9 +100,10 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[Any]:
     """`encoding` is for a file that is not in Unicode. Without it, chardet's guess is taken."""
     with open_bytes(path) as stream, reading_as("text", path):
         start = stream.peek(_MIB)
-        guess = chardet.detect(start, max_bytes=_MIB - 1, prefer_superset=not start.isascii(), compat_names=False)
-        found = guess["encoding"] or ""
-        chosen = found if found.startswith("utf") else encoding or found.replace("ascii", "utf-8")
+        found = chardet.detect(start, max_bytes=_MIB - 1, prefer_superset=True, compat_names=False)["encoding"] or ""
+        # A start in plain ASCII says nothing about the rest.
+        default = "utf-8" if start.isascii() and not found.startswith("iso2022") else found
+        chosen = found if found.startswith("utf") else encoding or default
         if not encoding and not chosen.startswith("utf"):
             # One stray byte in UTF-8 would otherwise turn all of its accents into nonsense, silently.
             letters = start.decode("utf-8", "replace")

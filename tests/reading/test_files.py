@@ -60,6 +60,12 @@ def test_first_accent_far_into_the_file(tmp_path, encoding):
     assert read_text(tmp_path / "a", 10**6) == text
 
 
+def test_a_long_ascii_start_with_control_characters_is_taken_for_utf_8(tmp_path):
+    text = "plain \x7f words\n" * 100_000 + SPANISH
+    (tmp_path / "a").write_bytes(text.encode())
+    assert read_text(tmp_path / "a", 10**7) == text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("shift", range(4))
 def test_sample_does_not_cut_a_character(tmp_path, encoding, shift):
