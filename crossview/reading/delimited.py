@@ -59,7 +59,7 @@ def delimited_grids(path: Path, delimiter: str, encoding: str | None = None) -> 
     from_r = bool(re.match(rf'"[^"\n]*"([{delimiter}]"[^"\n]*")*\n', start))
     backslashes = from_r and (delimiter == " " or bool(re.search(r'\\"\w', start)))
     sample = io.StringIO(start.replace('\\"', '""') if backslashes else start)
-    header, first = islice(chain(_rows(sample, delimiter), [[], []]), 2)
+    header, first = islice(chain[list[str]](_rows(sample, delimiter), [[], []]), 2)
     row_names = len(first) == len(header) + 1 and (from_r or (delimiter == "\t" and first[0] == "1"))
     quoted = delimiter != "\t" or from_r or _has_quoting(path, encoding)
     columns = 0 if f'{delimiter} "' in start.replace('""', "") else len(first)
