@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -135,6 +136,12 @@ def test_a_word_file_that_unpacks_too_far(refusal):
     with zipfile.ZipFile("a.docx", "w", zipfile.ZIP_DEFLATED) as document:
         document.writestr("word/document.xml", b" " * 65 * MIB)
     assert "100 times" in refusal("prepare", "en=a.docx", "-o", "out")
+
+
+def test_a_pdf_page_that_unpacks_too_far(refusal):
+    page = zlib.compress(b"BT (The bank fell.) Tj ET\n" * 3 * MIB)
+    Path("a.pdf").write_bytes(b"%PDF-1.4\n1 0 obj<</Filter/FlateDecode>>stream\n" + page + b"\nendstream")
+    assert "100 times" in refusal("prepare", "en=a.pdf", "-o", "out")
 
 
 def test_an_export_larger_than_memory(refusal):

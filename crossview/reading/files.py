@@ -42,7 +42,7 @@ def check_limit(size: int, limit: int, what: object, unit: str = "characters") -
 
 def check_expansion(path: Path, packed: int, unpacked: int) -> None:
     if unpacked > max(UNCHECKED_BYTES, MAX_EXPANSION * packed):
-        raise InputError(f"{path} expands to over {MAX_EXPANSION} times its size, which is the limit. Save it as CSV.")
+        raise InputError(f"{path} expands to over {MAX_EXPANSION} times its size, the limit. Save it as CSV or text.")
 
 
 @contextmanager

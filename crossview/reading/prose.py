@@ -2,7 +2,9 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -61,7 +63,11 @@ def _word(path: Path) -> Iterator[str]:
 def _pdf(path: Path) -> Iterator[str]:
     import pypdfium2
 
-    with pypdfium2.PdfDocument(files.read_whole(path)) as document:
+    content = files.read_whole(path).getvalue()
+    for packed in re.findall(rb"(?s)stream\r?\n(x.*?)endstream", content):
+        with suppress(zlib.error):  # PDFium unpacks a page whole, and cannot recover from a lack of memory.
+            files.check_expansion(path, len(packed), len(zlib.decompressobj().decompress(packed, files.MAX_WHOLE)))
+    with pypdfium2.PdfDocument(content) as document:
         for page in document:
             # PDFium marks the hyphen of a word that is broken across lines.
             yield re.sub(r"[\r\x02\ufffe]|(?m:^Page \d+ of \d+\s*$)", "", page.get_textpage().get_text_range()) + "\n"

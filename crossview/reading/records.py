@@ -12,7 +12,7 @@ import pandas as pd
 
 from crossview.errors import InputError
 from crossview.reading import files
-from crossview.reading.columns import tidy
+from crossview.reading.columns import column_key, tidy
 from crossview.reading.delimited import delimited_grids, find_delimiter
 from crossview.reading.grids import grid_frames, workbook_grids
 
@@ -65,10 +65,8 @@ def read_frames(table: Table, expected: Collection[str] = (), encoding: str | No
         sheets = workbook_grids(path, expected)
         frames = ((name, frame) for name in sheets for frame in grid_frames([sheets[name]], path, expected))
         return (frame.assign(sheet=name) if len(sheets) > 1 else frame for name, frame in frames)
-    if suffix in JSON_SUFFIXES:
-        return record_frames(json_records(path, encoding))
-    if suffix in _PARQUET:
-        return record_frames(_parquet_records(path))
+    if suffix in JSON_SUFFIXES | _PARQUET:
+        return record_frames(_parquet_records(path) if suffix in _PARQUET else json_records(path, encoding))
     if suffix in _STATISTICS:
         return read_frames(_statistics_frame(path, encoding))
     raise InputError(f"{path}: {suffix} files cannot be read. Unpack it if it is an archive. Save it as CSV if not.")
@@ -76,8 +74,14 @@ def read_frames(table: Table, expected: Collection[str] = (), encoding: str | No
 
 def record_frames(records: Iterator[Record], size: int = _BATCH_ROWS) -> Iterator[pd.DataFrame]:
     while batch := list(islice(records, size)):
+        names = dict.fromkeys(chain(*batch))
+        # `Author` in one record and `author` in the next are one column.
+        first = {column_key(name): name for name in reversed(names)}
+        if other := {name: first[column_key(name)] for name in names.keys() - first.values()}:
+            batch = [{key if other.get(key, key) in row else other[key]: row[key] for key in row} for row in batch]
+            names = dict.fromkeys(chain(*batch))
+        columns = {str(name): [row.get(name) for row in batch] for name in names}
         # Without `object`, one empty cell would round a column of 18-digit ids to floats.
-        columns = {str(name): [record.get(name) for record in batch] for name in dict.fromkeys(chain(*batch))}
         yield _flat(pd.DataFrame(columns, range(len(batch)), dtype=object))
 
 
@@ -85,7 +89,7 @@ def _flat(frame: pd.DataFrame, depth: int = 0) -> pd.DataFrame:
     """Tidy columns, with `user.name` for the field `name` of the objects in `user`."""
     columns: dict[str, pd.Series] = {}
     for name, column in frame.items():
-        cells = column.tolist() if column.dtype == object and depth < MAX_NESTING else []
+        cells = column.tolist() if "mixed" in pd.api.types.infer_dtype(column) and depth < MAX_NESTING else []
         objects = [cell if type(cell) is dict else {} for cell in cells] if dict in map(type, cells) else []
         if 0 < len(set(chain(*objects))) <= MAX_NESTED_KEYS:
             columns |= _flat(pd.DataFrame(objects, frame.index, dtype=object), depth + 1).add_prefix(f"{name}.").items()

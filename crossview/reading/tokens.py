@@ -46,12 +46,10 @@ class ReadyWords(Sequence[TaggedToken]):
     __slots__ = ("packed", "size", "topic_count")
 
     def __init__(self, topic_words: list[str], perspective_words: list[str]) -> None:
-        words = topic_words + perspective_words
-        packed = "\n".join(words)
+        packed = "\n".join(words := topic_words + perspective_words)
         if " " in packed or not all(words) or packed.count("\n") >= len(words):
             topic_words = _tidy(topic_words)
-            words = topic_words + _tidy(perspective_words)
-            packed = "\n".join(words)
+            packed = "\n".join(words := topic_words + _tidy(perspective_words))
         self.packed, self.size, self.topic_count = packed, len(words), len(topic_words)
 
     @property

@@ -296,3 +296,11 @@ def test_a_frame_keeps_its_types_and_is_not_changed():
     assert empty.text == ""
     assert all(map(pd.isna, empty.columns.values()))
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_records_may_spell_a_field_in_different_ways():
+    rows = [{"text": "a", "n": 1, "N": 2}, {"Text": "b", "n": 3, "N": 4}]
+    assert [(each.text, each.columns) for each in read({"en": rows})] == [
+        ("a", {"n": 1, "N": 2}),
+        ("b", {"n": 3, "N": 4}),
+    ]
