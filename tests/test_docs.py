@@ -18,7 +18,7 @@ from crossview.demo import synthetic_corpus
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-SET_UP = "python3 -m venv .venv && .venv/bin/pip install uv && .venv/bin/uv run "
+SET_UP = "uv run "
 
 
 def run_examples(page):
@@ -28,6 +28,8 @@ def run_examples(page):
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(code, names)
+        elif sys.platform == "win32":
+            pytest.skip("the examples need bash")
         else:
             # The tests are running already, in an environment that is installed.
             commands = re.sub(r"^pytest.*", "", code.replace(SET_UP, ""), flags=re.M)

@@ -89,7 +89,13 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def reading(
-    by: Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row's community.")] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="The column that names each row's community. Two are crossed.")
+    ] = None,
+    metadata: Annotated[Path | None, Option(metavar="FILE", help="A table about the documents.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of documents that are not in Unicode. [default: guessed]")
+    ] = None,
     language: Annotated[str | None, Option(metavar="CODE", help="The language of sources that name none.")] = None,
     text_column: TextColumn = None,
     group_by: Annotated[

@@ -9,7 +9,7 @@ from typing import Any
 
 from crossview.dictionaries.combine import list_dictionaries
 from crossview.errors import InputError
-from crossview.reading import parse_sources
+from crossview.reading import Source, parse_sources
 from crossview.reading.files import read_lines
 from crossview.storage import Run
 from crossview.storage.files import StrPath, sha256
@@ -41,12 +41,21 @@ def identify(path: object) -> dict[str, str | None]:
     return {"path": str(path), "sha256": digest}
 
 
+def reading_settings(source: Source) -> dict[str, Any]:
+    """As run.json keeps them: `by` is a list only if it has several columns, and the metadata is its hash."""
+    by = list(source.by) if len(source.by) > 1 else next(iter(source.by), None)
+    path = Path(source.metadata).expanduser() if isinstance(source.metadata, str | os.PathLike) else None
+    return {"by": by, "encoding": source.encoding, "metadata": identify(path)["sha256"]}
+
+
 def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
     """Raise unless these sources, and those options of `prepare` that are given, are the ones in the run's record."""
     record = run.record("prepare")
     settings, languages = record["settings"], {each["language"] for each in record["communities"]}
     asked = {name: value for name, value in options.items() if value is not None and value is not False}
-    parsed = parse_sources(sources, asked.get("by", settings["by"]), asked.get("language"))
+    reading = {name: asked.get(name) for name in ("language", "encoding", "metadata")}
+    parsed = parse_sources(sources, asked.get("by", settings["by"]), **reading)
+    asked |= {name: value for name, value in reading_settings(parsed[0]).items() if name in asked}
     asked["inputs"] = [identify(source.path)["sha256"] for source in parsed]
     asked["communities"] = [source.name for source in parsed]
     asked["languages"] = [new.language or old["language"] for new, old in zip(parsed, record["inputs"], strict=False)]

@@ -14,7 +14,7 @@ import pyarrow as pa
 from crossview.corpus.build import build_corpus
 from crossview.corpus.cleaning import as_tagged, clean, without_stored_boilerplate
 from crossview.corpus.clusters import discover_groups, find_clusters
-from crossview.corpus.inputs import identify, read_stop_words
+from crossview.corpus.inputs import identify, read_stop_words, reading_settings
 from crossview.corpus.intake import Intake
 from crossview.corpus.outputs import report_cleaning, write_outputs
 from crossview.corpus.prepared import Corpus
@@ -43,8 +43,10 @@ def prepare(
     dictionaries: Dictionary | Iterable[Dictionary] | None = (),
     corrections: Dictionary | None = None,
     no_links: bool = False,
-    by: str | None = None,
+    by: str | Iterable[str] | None = None,
     language: str | None = None,
+    metadata: StrPath | pd.DataFrame | None = None,
+    encoding: str | None = None,
     text_column: str = "text",
     group_by: str | None = None,
     cluster: str | None = None,
@@ -81,7 +83,9 @@ def prepare(
         dictionaries: Files of translations, in either direction. Two languages need one only without an encoder.
         corrections: The user's own file of pairs to add and to veto.
         no_links: Model two languages with no encoder and no dictionary. They can then share no topic.
-        by: The column that names each document's community.
+        by: The column that names each document's community, or several columns to cross.
+        metadata: A table about the documents, joined by file name or by a column that both have.
+        encoding: That of documents which are not in Unicode. By default it is guessed.
         language: The language of the sources that do not give theirs.
         group_by: Join the rows that have the same value in this column into one document.
         cluster: Documents with the same value in this column are not independent. By default such a column is
@@ -101,7 +105,7 @@ def prepare(
         >>> corpus.dropped
     """
     workers = Workers(threads, scheduler)
-    parsed = parse_sources(sources, by, language)
+    parsed = parse_sources(sources, by, language, encoding=encoding, metadata=metadata)
     no_cluster = cluster is not None and cluster.lower() == "none"
     named_cluster = None if no_cluster else cluster
     settings = choose_settings(
@@ -170,10 +174,10 @@ def prepare(
             workers=workers,
         )
         if settings.discover_clusters:
-            corpus = _with_groups(corpus, by, group_by)
+            corpus = _with_groups(corpus, *parsed[0].by, group_by)
 
         record["settings"] = {
-            "by": by,
+            **reading_settings(parsed[0]),
             "text_column": text_column,
             "group_by": group_by,
             "cluster": cluster,
@@ -198,8 +202,10 @@ def tag_like(
     run: StrPath,
     sources: Any,
     *,
-    by: str | None = None,
+    by: str | Iterable[str] | None = None,
     language: str | None = None,
+    metadata: StrPath | pd.DataFrame | None = None,
+    encoding: str | None = None,
     text_column: str | None = None,
     group_by: str | None = None,
     pipelines: Mapping[str, str | Path] | None = None,
@@ -218,7 +224,8 @@ def tag_like(
     settings = record["settings"]
     if language is None and len(known.languages) == 1:
         language = known.languages[0]
-    documents = read_documents(parse_sources(sources, by, language), group_by, text_column or settings["text_column"])
+    parsed = parse_sources(sources, by, language, encoding=encoding, metadata=metadata)
+    documents = read_documents(parsed, group_by, text_column or settings["text_column"])
     # A run that does not record these choices was made without them.
     kept = {name: settings.get(name, True) for name in ("keep_spellings", "keep_adjectives")}
     intake = Intake(documents, settings["kinds"], CorpusSettings(**kept))

@@ -22,7 +22,7 @@ class TaggedCorpus:
         communities: The first one's language is "the first language" everywhere.
         documents: A row a document: `id` (text) and the source's other columns.
         community_of_document: Index into `communities`.
-        texts: A string a document. Memory-mapped in a stored run, so take only what you need.
+        texts: A string a document.
         words: A row for each distinct `language, word, pos, kind`. `word` is the lemma in lower case, `pos` a
             Universal Dependencies tag and `kind` is `topic` or `perspective`.
         document_start: Document d holds the tokens from `document_start[d]` up to `document_start[d + 1]`.

@@ -49,7 +49,7 @@ def infer(
         samples: Sweeps to average over, for each document.
         translations: Documents with the same id translate each other; report `Inference.retrieval`.
         overwrite: Replace files that `infer` did not write.
-        **reading: `by`, `language`, `text_column`, `group_by` and `pipelines`, as for `prepare`.
+        **reading: `prepare`'s `by`, `language`, `metadata`, `encoding`, `text_column`, `group_by` and `pipelines`.
 
     Example:
         >>> infer("news", {"en": ["The central bank raised interest rates."]}).mixtures

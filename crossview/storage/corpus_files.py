@@ -37,8 +37,8 @@ def save_arrow(path: StrPath, table: pa.Table) -> None:
 
 
 def load_arrow(path: Path) -> pa.Table:
-    """Map an Arrow file into memory."""
-    with refusing_damage(path), pa.memory_map(str(path)) as file:
+    """Read, not mapped: Windows could not replace the file for as long as anything held a part of the table."""
+    with refusing_damage(path), pa.BufferReader(path.read_bytes()) as file:
         try:
             reader, batches, size = pa.ipc.open_file(file), [], 0
             for number in range(reader.num_record_batches):
@@ -50,7 +50,7 @@ def load_arrow(path: Path) -> pa.Table:
             raise ValueError(error) from None
         for column in table.columns:
             for chunk in column.chunks:
-                # As bytes, only the offsets are checked, and the text itself stays on the disk.
+                # As bytes, only the offsets are checked, which is far quicker.
                 (chunk.view(pa.large_binary()) if chunk.type == pa.large_string() else chunk).validate(full=True)
         return table
 

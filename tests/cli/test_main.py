@@ -107,6 +107,21 @@ def test_the_version(monkeypatch, capsys):
     assert capsys.readouterr().out == f"crossview {version('crossview')}\n"
 
 
+def test_two_columns_a_table_about_the_texts_and_an_encoding(inputs, monkeypatch):
+    documents = synthetic_corpus(documents=40).documents["es"]
+    Path("texts").mkdir()
+    for number, text in enumerate(documents["text"]):
+        Path(f"texts/{number}.txt").write_bytes(text.encode("cp850"))
+    rows = "".join(f"{number}.txt,{'LR'[number % 2]},{2000 + number // 20}\n" for number in range(40))
+    Path("about.csv").write_text(f"file,party,year\n{rows}", encoding="utf-8")
+    options = ["texts", "--language=es", "--by=party", "--by=year", "--metadata=about.csv", "-o", "run"]
+    assert crossview(monkeypatch, "prepare", *options, "--encoding=cp850", "--tagger=builtin") == 0
+    tagged = Run("run").corpus().tagged
+    assert sorted(each.name for each in tagged.communities) == ["L 2000", "L 2001", "R 2000", "R 2001"]
+    assert set(tagged.texts.to_pylist()) == set(documents["text"])
+    assert "cannot change the encoding" in crossview(monkeypatch, "run", *options, "--resume", "--encoding=cp437")
+
+
 def test_help_imports_no_heavy_library():
     script = "import sys, crossview.cli; print({'numpy', 'pandas', 'numba', 'rich'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
@@ -123,6 +138,7 @@ def test_a_second_run_compiles_nothing(inputs):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs signals")
 def test_a_killed_run_shuts_out_a_second_process_and_then_resumes(inputs):
     settings = ["--topics", "6", "--sweeps", "1500", "--chains", "4"]
     subprocess.run([COMMAND, "run", *SOURCES, "-o", "whole", *settings], check=True)

@@ -7,7 +7,7 @@ from crossview.errors import InputError
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("prepare a.csv -o run --by party --by year", "--by takes one value"),
+        ("prepare a.csv -o run --cluster a --cluster b", "--cluster takes one value"),
         ("behaviour analyse a.csv -o one --output=two", "--output takes one value"),
         ("prepare en=a.csv es=b.csv -o run --dictionary x --dictionary y --overwrite --overwrite", "not exist"),
     ],

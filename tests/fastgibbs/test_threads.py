@@ -14,6 +14,7 @@ def jobs_done():
     return sorted(done)
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_every_job_runs_once_here_and_in_a_forked_process():
     assert jobs_done() == list(range(50))
