@@ -1,7 +1,7 @@
 """A Markov chain: its state, `init` and `step`. The loop is the caller's."""
 
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -9,66 +9,64 @@ from numpy.typing import NDArray
 
 from fastgibbs.corpus import (
     MAX_TOPICS,
-    NO_WORD,
     Assignments,
     Concepts,
     Corpus,
+    Documents,
     Priors,
+    SeedCounts,
     checked,
     checked_concepts,
-    degrees,
+    checked_seed_counts,
     require_below,
 )
-from fastgibbs.counts import BACKGROUND, CONCEPTS, FIRST_COMMUNITY, Counts, Table
-from fastgibbs.lanes import aligned_zeros, padded
-from fastgibbs.links import Links, links_of, rest, wake
-from fastgibbs.schedule import MAX_SHARDS, plan
-from fastgibbs.shards import Shard, merge, new_shard, sample
+from fastgibbs.counts import Table
+from fastgibbs.lanes import kernel
+from fastgibbs.links import rest, wake
+from fastgibbs.schedule import MAX_SHARDS, Tokens
 from fastgibbs.streams import Stream, streams
-from fastgibbs.tallies import count_words, follows_topic_words, random_assignments
 from fastgibbs.threads import Job, in_stages
-from fastgibbs.tokens import Tokens
-from fastgibbs.weights import weighing_for
-
-# As β grows without limit a word says nothing about its topic, which is what relegation means. In float32 this is it.
-_ENDLESS_PRIOR = 2.0**60
-
-
-class Language(NamedTuple):
-    """A language's counts and shards. With several shards each has a copy of the counts, stacked in `copies`."""
-
-    counts: Counts
-    links: Links
-    shards: list[Shard]
-    copies: Table
-    word_ranges: list[tuple[int, int]]
-    urns: NDArray[np.float32]
+from fastgibbs.workspace import Language, Shard, Workspace, merge, new_workspace
 
 
 class State(NamedTuple):
     """A chain after `sweeps` sweeps. `step` writes to its arrays, so keep only the newest state.
 
-    `sweeps`, `assignments` and `link_counts` are enough for `init` to continue it exactly.
+    Only `sweeps`, `assignments` and `link_counts` change. Given those, `init` continues the chain exactly.
 
     Attributes:
-        link_counts: (two-word concepts, padded topics) tokens of the resting language.
+        corpus, concepts: The data, checked and in the kernels' types.
+        topics, priors, seed_counts: The model: the number of topics, and its Dirichlet priors.
+        exact: False for the paper's update.
+        seed: With `sweeps`, the key of each sweep's random numbers.
+        sweeps: How many have been made.
+        assignments: Each token's topic.
+        link_counts: How tokens are dealt among their words' concepts, as `links` explains.
+        workspace: Working memory, which follows from the rest and is never stored.
     """
 
     corpus: Corpus
     concepts: Concepts
     topics: int
     priors: Priors
+    seed_counts: SeedCounts
     exact: bool
     seed: int
     sweeps: int
     assignments: Assignments
     link_counts: Table
-    languages: tuple[Language, Language]
+    workspace: Workspace
 
     @property
-    def awake(self) -> int:
-        """The language that is sampled next. Sweeps take the languages in alternating order, to change only once."""
-        return self.sweeps % 2
+    def shards(self) -> list[int]:
+        """The number of shards of each language."""
+        return [len(language.shards) for language in self.workspace.languages]
+
+
+def in_turn(state: State) -> list[Language]:
+    """The languages as the next sweep takes them. It starts with the one that is awake, where the last sweep ended."""
+    languages = state.workspace.languages
+    return [languages[(turn - state.sweeps) % len(languages)] for turn in range(len(languages))]
 
 
 def init(
@@ -78,6 +76,7 @@ def init(
     priors: Priors,
     seed: int = 0,
     *,
+    seed_counts: SeedCounts | None = None,
     exact: bool = True,
     shards: int | None = None,
     by_word: bool | None = None,
@@ -88,6 +87,7 @@ def init(
     """Start a chain, at random or from given assignments.
 
     Args:
+        seed_counts: Pseudo-counts of concepts in the topics that they seed, as `seed_counts_from` makes them.
         exact: False gives the paper's update, in which topic words ignore the perspective words.
         shards: Shards for each language; None chooses from the size of the data. One shard is an exact Gibbs sampler.
             Several see each other's moves only at the end of a sweep, and can run on several threads.
@@ -104,55 +104,46 @@ def init(
         raise ValueError("priors must be from 0.0001 to 10,000")
     if (np.diff(corpus.perspective_start)[np.diff(corpus.topic_start) == 0] > 0).any():
         raise ValueError("a document with perspective words needs a topic word")
-    priors = Priors(*map(float, priors))
-    assignments = random_assignments(corpus, topics, seed) if assignments is None else assignments
+    priors, seed_counts = Priors(*map(float, priors)), checked_seed_counts(seed_counts, len(concepts), topics)
+    assignments = _random_assignments(corpus, topics, seed) if assignments is None else assignments
     for given, words in zip(assignments, (corpus.topic_words, corpus.perspective_words), strict=True):
         require_below(np.reshape(given, len(words)), topics, "assignments")
     assignments = Assignments(*(np.array(given, np.uint16) for given in assignments))
-    if not follows_topic_words(corpus, assignments, np.full(topics, -1)):
+    if not _follows_topic_words(corpus.documents, assignments, np.full(topics, -1)):
         raise ValueError("a perspective word must be in the topic of one of its document's topic words")
 
-    linked = concepts[(concepts != NO_WORD).all(axis=1)]
-    tables = _narrowed([count_words(corpus, assignments, language, padded(topics)) for language in (0, 1)], linked)
-    totals = aligned_zeros((FIRST_COMMUNITY + len(corpus.language_of_community), padded(topics)), np.int32)
-
-    def lay_out(language: int) -> Language:
-        counts = _counts(corpus, concepts, priors, language, tables[language], totals)
-        schedules = plan(corpus, language, max(counts.table.size, 1), shards, exact)
-        copies = aligned_zeros((len(schedules) if len(schedules) > 1 else 0, *counts.table.shape), counts.table.dtype)
-        copies[:] = counts.table
-        views = [counts._replace(table=copy, totals=aligned_zeros(totals.shape, np.int32)) for copy in copies]
-        shard_list = [
-            new_shard(corpus, schedule, view, weighing_for(topics, priors.alpha), by_word)
-            for schedule, view in zip(schedules, views or [counts], strict=False)
-        ]
-        links, parts = links_of(linked[:, language], corpus.topic_vocabulary[language]), max(len(schedules), 1)
-        urns = aligned_zeros((parts, 3, padded(np.diff(links.start).max(initial=1))), np.float32)
-        return Language(counts, links, shard_list, copies, _word_ranges(counts.table, links, parts), urns)
-
-    resting_counts, languages = aligned_zeros((len(linked), padded(topics)), tables[0].dtype), (lay_out(0), lay_out(1))
-    state = State(corpus, concepts, topics, priors, exact, seed, sweeps, assignments, resting_counts, languages)
+    workspace, counts = new_workspace(
+        corpus, concepts, priors, seed_counts, assignments, exact=exact, shards=shards, by_word=by_word
+    )
+    state = State(corpus, concepts, topics, priors, seed_counts, exact, seed, sweeps, assignments, counts, workspace)
+    awake, *resting = in_turn(state)
     if link_counts is None:
-        in_stages([_resting(state, languages[1 - state.awake], streams(MAX_SHARDS, seed, sweeps, 1))], threads=1)
+        for turn, language in enumerate(resting, 1):
+            numbers = streams(turn * MAX_SHARDS, seed, sweeps, 1)[-MAX_SHARDS:]
+            in_stages([_waking(state, language), _resting(state, language, numbers)], threads=1)
     else:
-        resting_counts[:] = link_counts
-    in_stages([_waking(state, languages[state.awake])], threads=1)
+        counts[:] = link_counts
+        # The awake language's parts are no longer among the resting tokens, so waking must not take them out again.
+        counts[np.setdiff1d(awake.links.parts, awake.links.resting)] = 0
+    in_stages([_waking(state, awake)], threads=1)
     return state
 
 
 def step(state: State, threads: int = 1) -> State:
     """Resample every token once. The result does not depend on `threads`."""
-    first, second = state.languages[state.awake], state.languages[1 - state.awake]
-    jobs = max(len(first.word_ranges), len(second.word_ranges))
-    numbers = streams(3 * jobs, state.seed, state.sweeps).reshape(3, jobs, -1)
-    stages = [_sampling(state, first, numbers[0])]
-    if len(state.link_counts):
-        # The jobs that draw the topic words' concepts merge their rows too, which spares the threads a wait.
-        topic_words = state.corpus.topic_vocabulary[state.awake]
-        stages += [_resting(state, first, numbers[1]) + _merging(first, topic_words), _waking(state, second)]
-    else:
-        stages.append(_merging(first))
-    in_stages([*stages, _sampling(state, second, numbers[2]), _merging(second)], threads)
+    turns = in_turn(state)
+    jobs = max(len(language.word_ranges) for language in turns)
+    numbers = streams(2 * len(turns) * jobs, state.seed, state.sweeps).reshape(len(turns), 2, jobs, -1)
+    stages = []
+    for language, following, (to_sample, to_rest) in zip_longest(turns, turns[1:], numbers):
+        stages.append(_sampling(state, language, to_sample))
+        if following is not None and len(state.link_counts):
+            # The jobs that draw the topic words' concepts merge their rows too, which spares the threads a wait.
+            merging = _merging(language, first_row=len(language.links.start) - 1)
+            stages += [_resting(state, language, to_rest) + merging, _waking(state, following)]
+        else:
+            stages.append(_merging(language))
+    in_stages(stages, threads)
     return state._replace(sweeps=state.sweeps + 1)
 
 
@@ -163,7 +154,7 @@ def _sampling(state: State, language: Language, numbers: Stream) -> list[Job]:
     def sweep_shard(shard: Shard, stream: Stream) -> None:
         if len(language.copies):
             np.copyto(shard.counts.totals, language.counts.totals)
-        sample(shard, *sides, state.exact, stream)
+        shard.sweep(*sides, shard.schedule, shard.counts, *shard.memory, state.exact, stream)
 
     return [partial(sweep_shard, shard, stream) for shard, stream in zip(language.shards, numbers, strict=False)]
 
@@ -197,44 +188,22 @@ def _waking(state: State, language: Language) -> list[Job]:
     return [partial(wake, *arguments, words) for words in language.word_ranges]
 
 
-def _narrowed(tables: list[NDArray[np.int32]], linked: Concepts) -> list[Table]:
-    """16-bit counts halve the memory traffic. They are safe if no row, with its partners, could overflow."""
-    tokens = [table.sum(axis=1) for table in tables]
-    largest = max(
-        (tokens[side] + np.bincount(linked[:, side], tokens[1 - side][linked[:, 1 - side]], len(tokens[side]))).max(
-            initial=0
-        )
-        for side in (0, 1)
-    )
-    narrowed = [aligned_zeros(table.shape, np.uint16 if largest < 2**16 else np.int32) for table in tables]
-    for narrow, table in zip(narrowed, tables, strict=True):
-        narrow[:] = table
-    return narrowed
+def _random_assignments(corpus: Corpus, topics: int, seed: int) -> Assignments:
+    """Topic words uniformly; each perspective word as the model would have it, from one of its document's."""
+    random = np.random.default_rng(seed)
+    topic_of_token = random.integers(topics, size=len(corpus.topic_words), dtype=np.uint16)
+    lengths = np.diff(corpus.perspective_start)
+    followed = random.integers(np.repeat(corpus.topic_start[:-1], lengths), np.repeat(corpus.topic_start[1:], lengths))
+    return Assignments(topic_of_token, topic_of_token[followed])
 
 
-def _counts(
-    corpus: Corpus, concepts: Concepts, priors: Priors, language: int, table: Table, totals: NDArray[np.int32]
-) -> Counts:
-    """One language's counts. Its tokens are added to `totals`, which both languages share."""
-    vocabulary = corpus.topic_vocabulary[language]
-    degree = degrees(concepts, language, vocabulary)
-    communities = np.flatnonzero(corpus.language_of_community == language)
-    perspective_families = np.repeat(FIRST_COMMUNITY + communities, corpus.perspective_vocabulary[language])
-    family_of_row = np.append(np.where(degree > 0, CONCEPTS, BACKGROUND), perspective_families).astype(np.uint32)
-    prior_of_row = np.full(len(table), priors.perspective_beta, np.float32)
-    prior_of_row[:vocabulary] = np.where(degree > 0, degree * priors.beta, _ENDLESS_PRIOR)
-    perspective_mass = (
-        np.maximum(corpus.perspective_vocabulary, 1)[corpus.language_of_community] * priors.perspective_beta
-    )
-    mass_of_family = np.array([len(concepts) * priors.beta, _ENDLESS_PRIOR, *perspective_mass], np.float32)
-    for family in np.unique(family_of_row):
-        totals[family] += table[family_of_row == family].sum(axis=0, dtype=np.int32)
-    return Counts(table, totals, prior_of_row, family_of_row, mass_of_family)
-
-
-def _word_ranges(table: Table, links: Links, parts: int) -> list[tuple[int, int]]:
-    """Ranges of words that take `rest` about equally long."""
-    degree = np.diff(links.start)
-    work = np.cumsum(degree * table.shape[1] // 4 + (degree > 1) * table[: len(degree)].sum(axis=1, dtype=np.int64))
-    cuts = np.searchsorted(work, np.linspace(0, work.max(initial=0), parts + 1)[1:-1])
-    return list(pairwise([0, *cuts.tolist(), len(degree)]))
+@kernel
+def _follows_topic_words(corpus: Documents, assignments: Assignments, last_seen_in: NDArray[np.int64]) -> bool:
+    """Whether each perspective word is in a topic of one of its document's topic words."""
+    for document in range(len(corpus.community_of_document)):
+        for token in range(corpus.topic_start[document], corpus.topic_start[document + 1]):
+            last_seen_in[assignments.topic_of_token[token]] = document
+        for token in range(corpus.perspective_start[document], corpus.perspective_start[document + 1]):
+            if last_seen_in[assignments.topic_of_perspective[token]] != document:
+                return False
+    return True
