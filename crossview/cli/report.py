@@ -1,10 +1,20 @@
 """`crossview report`."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
 from crossview.cli.options import RunFolder
 
+Labels = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Names for topics, in the columns topic and label. Equal names merge, and - hides."),
+]
 
-def report(run: RunFolder) -> None:
-    """Write report.html, one page that works offline. Its figures are also saved as SVG, and its evidence as CSV."""
+
+def report(run: RunFolder, labels: Labels = None) -> None:
+    """Write report.html, one page that works offline. Its figures are also saved as SVG, and its tables as CSV."""
     from crossview.report import report
 
-    report(run)
+    report(run, labels=labels)

@@ -1,5 +1,6 @@
 """One look for matplotlib figures, and their way into a page."""
 
+import colorsys
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,15 @@ _STYLE: dict[Any, Any] = {
     "xtick.color": "#566070",
     "ytick.color": "#566070",
 }
+
+
+def distinct_colours(count: int) -> list[str]:
+    """`COLOURS` if there are enough. Otherwise hues round the wheel, with neighbours apart in hue and lightness."""
+    if count <= len(COLOURS):
+        return list(COLOURS[:count])
+    hues = (0.57 + (place // 2 + place % 2 * ((count + 1) // 2)) / count for place in range(count))
+    colours = (colorsys.hls_to_rgb(hue % 1, (0.32, 0.48, 0.64)[place % 3], 0.7) for place, hue in enumerate(hues))
+    return ["#" + bytes(round(255 * part) for part in colour).hex() for colour in colours]
 
 
 @contextmanager

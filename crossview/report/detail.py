@@ -14,7 +14,8 @@ class Detail:
         communities: For each topic, those that use it most.
         words, documents: For each topic and community shown.
         findings: In all.
-        others: Results for word groups, and near misses: this many of each.
+        others: Families, results for word groups, doubted words and near misses: this many of each.
+        pairs: Notes that a topic is rare in one community of a pair.
         lines: Concordance lines for each side of each finding.
     """
 
@@ -23,6 +24,7 @@ class Detail:
     documents: int
     findings: int
     others: int
+    pairs: int
     lines: int
 
     @classmethod
@@ -33,13 +35,14 @@ class Detail:
             return max(least, min(int(value), most))
 
         communities = min(communities, within(2, size / 2500 / topics, 40))
-        findings = min(findings, int(size / 4000))
+        findings = min(findings, int(size / (5000 if communities == 2 else 8000)))
         cards = topics * communities
         return cls(
             communities=communities,
             words=within(1, size / 400 / cards, 30),
             documents=within(0, size / 3000 / cards, 2),
             findings=findings,
-            others=int(size / 30_000),
-            lines=within(1, size / 1100 / (findings + topics), 8),
+            others=int(size / 70_000),
+            pairs=int(size / 500),
+            lines=within(1, size / 1400 / (findings + topics), 8),
         )

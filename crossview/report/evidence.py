@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csc_array, csr_array
 
-from crossview.corpus import Corpus, TaggedCorpus, word_table
+from crossview.corpus import Corpus, word_table
 from crossview.errors import InputError
+from crossview.report.documents import cite
 from crossview.training.model import Model
 
 # A noun goes with a word if it is this near, in tagged words and in the characters between the two.
@@ -32,7 +33,8 @@ class Evidence:
     """In both tables, `contrast` is the position of a row in the table of contrasts that was given.
 
     Attributes:
-        lines: `contrast, community, id, offset, left, token, right`. `offset` is the token's place in its text.
+        lines: `contrast, community, id, offset, left, token, right, title, date, source`. `offset` is the token's
+            place in its text.
         nouns: `contrast, community, noun, pos, documents`, the most telling noun first.
     """
 
@@ -63,13 +65,12 @@ def find_evidence(
         >>> stored = load_contrasts("news")
         >>> find_evidence(Run("news").model(), stored.findings.head(1), lines=100).lines
     """
-    tagged = model.corpus.tagged
     sides = _sides(model, contrasts)
     sampled = max(lines, 50, min(USES_FOR_EACH_SIDE, USES_IN_ALL // max(len(sides), 1)))
     uses = _counted_uses(model, sides, model.reported.mixtures if mixtures is None else mixtures, comparable, sampled)
     return Evidence(
-        lines=_label(tagged, sides, _concordance(model, uses, lines)),
-        nouns=_label(tagged, sides, _nouns_nearby(model.corpus, uses, nouns)),
+        lines=_label(sides, _concordance(model, uses, lines)),
+        nouns=_label(sides, _nouns_nearby(model.corpus, uses, nouns)),
     )
 
 
@@ -79,7 +80,7 @@ def _word_rows(cell: object) -> list[int]:
 
 
 def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
-    """Two rows a contrast: the community that uses the word more, then the other."""
+    """Two rows a contrast: the community that uses the word more, then the other. "The rest" is community -1."""
 
     def both(own: str, other: str) -> NDArray:
         return contrasts[[own, other]].to_numpy().ravel()
@@ -98,9 +99,11 @@ def _sides(model: Model, contrasts: pd.DataFrame) -> pd.DataFrame:
             "as_sampled": both("test", "test") == "paper",
             "anywhere": both("scope", "scope") == "corpus",
             "subject": subjects.to_numpy(str).repeat(2),
+            "name": both("community", "versus"),
         }
     )
-    known = (sides["community"] >= 0) & sides["topic"].between(0, model.topic_count - 1)
+    pooled = (sides["community"] < 0).groupby(sides.index // 2).transform("sum")
+    known = (pooled <= (len(names) > 2)) & sides["topic"].between(0, model.topic_count - 1)
     rows = [row for rows in (*sides["words"], *map(_word_rows, sides["subject"].unique())) for row in rows]
     if not known.all() or any(not 0 <= row < len(tagged.words) for row in rows):
         raise InputError(_OTHER_MODEL)
@@ -120,7 +123,7 @@ def _index_tokens(corpus: Corpus, rows: list[int]) -> csr_array:
 def _relevance(
     model: Model, sides: pd.DataFrame, mixtures: csc_array, index: csr_array
 ) -> Iterator[tuple[NDArray[np.floating], pd.DataFrame]]:
-    """The sides, grouped by the topic or subject that their tokens were counted in, with each document's share of it."""
+    """The sides, grouped by the topic or subject that they were counted in, with each document's share of it."""
     for topic, group in sides[sides["subject"] == ""].groupby("topic"):
         yield mixtures[:, [topic]].toarray().ravel(), group
     lengths = np.diff(model.corpus.tagged.document_start)
@@ -153,22 +156,26 @@ def _counted_uses(
     community_of_use, shares_of = tagged.community_of_document[documents], _translated_shares(model.corpus)
 
     @cache
-    def compared(*pair: int) -> NDArray[np.floating] | None:
-        return comparable(*(tagged.communities[each].name for each in pair)) if comparable else None
+    def compared(community: str, versus: str) -> NDArray[np.floating] | None:
+        return comparable(community, versus) if comparable else None
+
+    def uses_of(word: int, community: int, other: int) -> NDArray[np.intp]:
+        writers = community_of_use[start[word] : start[word + 1]]
+        return start[word] + np.flatnonzero(writers == community if community >= 0 else writers != other)
 
     random = np.random.default_rng(0)
     nothing = np.empty(0, dtype=np.int64)
     chosen = [nothing] * len(sides)
     for relevance, group in _relevance(model, sides, mixtures.tocsc(), index):
-        for side, topic, community, words, count, as_sampled, anywhere, _ in group.itertuples():
-            own = [start[w] + np.flatnonzero(community_of_use[start[w] : start[w + 1]] == community) for w in words]
+        for side, topic, community, words, count, as_sampled, anywhere, _, name in group.itertuples():
+            own = [uses_of(word, community, sides["community"].iat[side ^ 1]) for word in words]
             if side % 2 and not as_sampled:
                 shares = shares_of(words, sides["words"].iat[side - 1])
                 own = [part[random.random(len(part)) < share] for part, share in zip(own, shares, strict=True)]
             uses = np.concatenate([nothing, *own])
             if as_sampled:
                 uses = uses[chain.topic_of_token[tokens[uses]] == topic]
-            if (part := compared(community, sides["community"].iat[side ^ 1])) is not None:
+            if (part := compared(name, sides["name"].iat[side ^ 1])) is not None:
                 uses = uses[part[documents[uses]] > 0]
             if not anywhere:
                 weight = relevance[documents[uses]]
@@ -226,8 +233,9 @@ def _concordance(model: Model, uses: pd.DataFrame, limit: int) -> pd.DataFrame:
         cuts.append(cut_line(text, offset, offset + length))
     lines = pd.DataFrame(cuts, columns=["left", "token", "right"], index=shown.index)
     lines.insert(0, "offset", offsets)
-    lines.insert(0, "id", tagged.documents["id"].take(shown["document"]).to_numpy())
-    return lines.assign(side=shown["side"]).sort_index()
+    cited = cite(model.corpus, shown["document"]).set_axis(shown.index)
+    lines.insert(0, "id", cited.pop("id"))
+    return lines.join(cited).assign(side=shown["side"]).sort_index()
 
 
 def cut_line(text: str, start: int, end: int, context: int = CONTEXT_CHARACTERS) -> tuple[str, str, str]:
@@ -241,8 +249,7 @@ def cut_line(text: str, start: int, end: int, context: int = CONTEXT_CHARACTERS)
     return " ".join(f"{left}|".split())[:-1], text[start:end], " ".join(f"|{right}".split())[1:]
 
 
-def _label(tagged: TaggedCorpus, sides: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    names = np.array([community.name for community in tagged.communities], dtype=object)
+def _label(sides: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     side = table["side"].to_numpy(dtype=int)
-    labels = pd.DataFrame({"contrast": side // 2, "community": names[sides["community"].to_numpy()[side]]})
+    labels = pd.DataFrame({"contrast": side // 2, "community": sides["name"].to_numpy(object)[side]})
     return labels.join(table.drop(columns="side").reset_index(drop=True))

@@ -2,66 +2,126 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
 from crossview.pages import render_page
-from crossview.report.wording import shorten
+from crossview.report.findings import FINDING_SECTIONS
+from crossview.report.topics import Topics
+from crossview.report.wording import format_ratio, shorten
 from crossview.training.model import Model
 
 CONTRASTS_DRAWN = 24
 TOPICS_DRAWN = 50
 TRACE_POINTS = 200
+WIDTH = 860
+# A generous mean width of a character, in ems. An SVG file is laid out before its font is known.
+CHARACTER_WIDTH = 0.58
 # A word may hold characters that XML has no way to write.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-
-def _draw(template: str, **context: Any) -> Markup:
-    return Markup(_NOT_XML.sub("", render_page("crossview.report", template, shorten=shorten, **context)))
+Row = Mapping[str, Any]
 
 
-def _reach(rows: Sequence[Mapping[str, Any]]) -> int:
-    """The log2 ratio at the end of an axis. It is even, so that the tick half-way is a whole ratio too."""
-    return min(6, 2 * math.ceil((max((row["log2_ratio"] or 0 for row in rows), default=0) + 0.5) / 2))
+def draw(template: str, **context: Any) -> Markup:
+    return Markup(_NOT_XML.sub("", render_page("crossview.report", template, fit=fit_list, **context)))
 
 
-def contrasts_figure(
-    number: int, topic: Mapping[str, Any], rows: Sequence[Mapping[str, Any]], communities: list[dict[str, str]]
-) -> Markup:
-    """A topic's first findings, with their intervals. With two communities, the first one's go to the left."""
-    two_sided = len(communities) == 2
+def fit_list(text: str, limit: int) -> str:
+    """As many whole words of a list as fit."""
+    return text if len(text) <= limit else wrap(text, limit)[0].rstrip(",/ ")
 
-    def sign(row: Mapping[str, Any]) -> int:
-        return -1 if two_sided and row["community"] == 0 else 1
 
-    drawn = sorted(rows[:CONTRASTS_DRAWN], key=lambda row: (row["section"] != "topic", sign(row) * row["log2_ratio"]))
-    reach = _reach(drawn)
-    start = -reach if two_sided else -reach / 4
+def lay_out_legend(entries: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
+    """`text, colour, x, y` for each text and colour, in lines under a figure's title."""
+    placed, x, y = [], 16, 52
+    for text, colour in entries:
+        width = 32 + round(13 * CHARACTER_WIDTH * len(text))
+        if placed and x + width > WIDTH:
+            x, y = 16, y + 20
+        placed.append({"text": text, "colour": colour, "x": x, "y": y})
+        x += width
+    return placed
 
-    def place(log2: float) -> float:
-        return round(400 + 340 * (min(max(log2, start), reach) - start) / (reach - start), 1)
 
-    ticks = [part * reach / 2 for part in range(-2 if two_sided else 0, 3)]
-    return _draw(
+def pair_name(name: str, pair: Sequence[int], communities: Sequence[Row]) -> str:
+    """With many communities, a figure has a version for each pair."""
+    return name if len(communities) == 2 else f"{name}-pair-{pair[0]}-{pair[1]}"
+
+
+def contrast_figures(topics: Topics, rows: Sequence[Row], communities: Sequence[Row]) -> dict[str, Markup]:
+    """A figure for each topic that has findings and, with many communities, for each pair that has some there."""
+    chosen: dict[tuple[int, tuple[int, ...]], list[Row]] = defaultdict(list)
+    for row in rows:
+        if row["section"] in FINDING_SECTIONS:
+            chosen[row["topic"], tuple(sorted((row["community"], row["versus"])))].append(row)
+            if len(communities) > 2:
+                chosen[row["topic"], ()].append(row)
+    figures = {}
+    for (topic, pair), own in chosen.items():
+        total = sum(row["all"] for row in topics[topic]["counts"] if {*pair} <= {row["community"], row["versus"]})
+        name = pair_name(f"topic-{topic}", pair, communities) if pair else f"topic-{topic}"
+        figures[name] = _contrasts_figure(own[:CONTRASTS_DRAWN], total, pair, communities)
+    return figures
+
+
+def _contrasts_figure(rows: Sequence[Row], total: int, pair: Sequence[int], communities: Sequence[Row]) -> Markup:
+    """Findings with their intervals. For a pair of communities, the first one's go to the left."""
+    # The log2 ratio at the end of the axis is even, so that the tick half-way is a whole ratio too.
+    reach = min(6, 2 * math.ceil((max(row["log2_ratio"] for row in rows) + 0.5) / 2))
+    start = -reach if pair else -reach / 4
+    sides = [communities[side] for side in pair or sorted({row["community"] for row in rows})]
+    forms = ("◂ more in {}", "more in {} ▸") if pair else ("{}",) * len(sides)
+    entries = lay_out_legend(
+        (form.format(side["title"]), side["colour"]) for form, side in zip(forms, sides, strict=True)
+    )
+    drawn = [_describe_row(row, pair, communities) for row in rows]
+    drawn.sort(key=lambda row: (FINDING_SECTIONS.index(row["section"]), row["way"] * row["log2_ratio"]))
+    top = bottom = entries[-1]["y"] + 20
+    for row in drawn:
+        row["y"] = bottom + 14
+        bottom += 10 + 14 * len(row["heading"] + row["notes"])
+    number, name = rows[0]["topic"], rows[0]["label"]
+    return draw(
         "contrasts.svg",
-        title=f"Topic {number}: {topic['label']}",
-        rows=drawn,
-        total=topic["findings"],
-        communities=communities,
-        ticks=ticks,
-        reach=reach,
-        place=place,
-        sign=sign,
+        **{"title": f"Topic {number}: {name}", "number": number, "name": name, "entries": entries},
+        **{"rows": drawn, "total": total, "top": top, "bottom": bottom, "height": bottom + 72, "reach": reach},
+        ticks=[part * reach / 2 for part in range(-2 if pair else 0, 3)],
+        place=lambda log2: round(400 + 300 * (min(max(log2, start), reach) - start) / (reach - start), 1),
     )
 
 
-def topics_figure(topics: Sequence[Mapping[str, Any]], communities: list[dict[str, str]]) -> Markup:
+def _describe_row(row: Row, pair: Sequence[int], communities: Sequence[Row]) -> dict[str, Any]:
+    own, other = communities[row["community"]], communities[row["versus"]]
+    nouns = "".join(f" [{noun}]" for noun, *_ in row["sides"][0]["nouns"][:1])
+    place = {"corpus": "in the whole corpus", "subject": f"in text related to {row['subject']}"}.get(row["scope"], "")
+    notes = [
+        not pair and f"{own['title']} against {other['title']}",
+        row["translations"] and f"against {fit_list(row['translations'], 48)}",
+        place or (row["kind"] == "overall" and "not shown to be particular to this topic"),
+    ]
+    interval = "" if row["low"] is None else f" ({format_ratio(row['low'])}–{format_ratio(row['high'])})"
+    return dict(row) | {
+        "way": -1 if pair and row["community"] == pair[0] else 1,
+        "colour": own["colour"],
+        "heading": wrap(shorten(row["word"] + nouns, 200), 46),
+        "notes": [line for note in notes if note for line in wrap(note, 62)],
+        "figures": format_ratio(row["ratio"]) + interval,
+    }
+
+
+def topics_figure(topics: Topics, names: Sequence[str], communities: Sequence[Row]) -> Markup:
     """The largest topics, each divided among the communities."""
-    drawn = topics[:TOPICS_DRAWN]
-    return _draw("topics.svg", topics=drawn, communities=communities, largest=max(topic["share"] for topic in drawn))
+    drawn = sorted(topics.items(), key=lambda item: -item[1]["share"])[:TOPICS_DRAWN]
+    used = sorted({side["community"] for _, topic in drawn for side in topic["sides"]})
+    entries = lay_out_legend((communities[side]["title"], communities[side]["colour"]) for side in used)
+    largest = drawn[0][1]["share"] or 1
+    return draw("topics.svg", topics=drawn, names=names, communities=communities, entries=entries, largest=largest)
 
 
 def trace_figure(model: Model) -> Markup:
@@ -77,4 +137,4 @@ def trace_figure(model: Model) -> Markup:
         kept = np.linspace(len(trace) // 25, len(trace) - 1, min(len(trace), TRACE_POINTS)).astype(int)
         xs, ys = 64 + 430 * chain.trace_sweeps[kept] / sweeps, 180 - 150 * (trace[kept] - low) / (high - low)
         lines.append(" ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True)))
-    return _draw("trace.svg", lines=lines, levels=np.linspace(low, high, 3), sweeps=sweeps)
+    return draw("trace.svg", lines=lines, levels=np.linspace(low, high, 3), sweeps=sweeps)

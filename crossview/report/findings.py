@@ -8,18 +8,23 @@ import pandas as pd
 
 from crossview.contrasts.findings import stack
 from crossview.contrasts.result import FINDING_LEVEL, Contrasts
-from crossview.corpus import Corpus
 from crossview.report.detail import Detail
+from crossview.report.documents import CITATION_COLUMNS, Citations
 from crossview.report.evidence import Evidence
 from crossview.report.glossary import Glossary
-from crossview.report.wording import shorten
+from crossview.report.wording import ENDLESS
 
 NEAR_MISSES = 5
 FEW_DOCUMENTS = 10
 FINDING_SECTIONS = ("family", "topic", "overall")
-# JSON has no infinity, so this stands for it.
-ENDLESS = 1e99
 _TEXTS = ("translations", "translation_shares", "pos", "subject", "instead", "doubt", "members", "leaning")
+
+
+def all_findings(contrasts: Contrasts) -> pd.DataFrame:
+    """Families and words, with the ratios and cautions that the page shows."""
+    words = contrasts.findings
+    parts = [contrasts.family_findings.assign(section="family"), words.assign(section=words["kind"])]
+    return with_ratios(_joined(parts, contrasts))
 
 
 def choose_contrasts(contrasts: Contrasts, detail: Detail) -> pd.DataFrame:
@@ -41,9 +46,14 @@ def choose_contrasts(contrasts: Contrasts, detail: Detail) -> pd.DataFrame:
     }
     family, *rest = (_first_in_each_topic(part, detail.others).assign(section=name) for name, part in parts.items())
     words = _first_in_each_topic(findings, detail.findings)
-    chosen = stack([family, words.assign(section=words["kind"]), *rest])
-    chosen = chosen.reindex(columns=list(dict.fromkeys([*table.columns, *chosen.columns, *_TEXTS])))
-    return chosen.astype(dict.fromkeys(_TEXTS, object)).fillna(dict.fromkeys(_TEXTS, ""))
+    return _joined([family, words.assign(section=words["kind"]), *rest], contrasts)
+
+
+def _joined(parts: list[pd.DataFrame], contrasts: Contrasts) -> pd.DataFrame:
+    table = stack(parts)
+    table = table.reindex(columns=list(dict.fromkeys([*contrasts.table.columns, *table.columns, *_TEXTS])))
+    table = table.astype(dict.fromkeys(_TEXTS, object)).fillna(dict.fromkeys(_TEXTS, ""))
+    return table.assign(caution=_cautions(table, contrasts.summary))
 
 
 def _largest_p_found(contrasts: Contrasts) -> float:
@@ -63,10 +73,9 @@ def with_ratios(table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table.iloc[:, :place], ratios, table.iloc[:, place:]], axis=1)
 
 
-def cautions(table: pd.DataFrame, corpus: Corpus, summary: dict[str, Any]) -> list[str]:
+def _cautions(table: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
     """For each contrast, its `doubt` and whatever else a reader should know before relying on it."""
-    language = {community.name: community.language for community in corpus.tagged.communities}
-    translated = table["community"].map(language) != table["versus"].map(language)
+    translated = table["translations"] != ""
     reasons = {
         f"few {'clusters' if summary['clustered'] else 'documents'}": table["documents"] < FEW_DOCUMENTS,
         "shown by one source": table["sources_agreeing"] <= 1,
@@ -81,14 +90,13 @@ def cautions(table: pd.DataFrame, corpus: Corpus, summary: dict[str, Any]) -> li
     ]
 
 
-def page_rows(table: pd.DataFrame, communities: list[dict[str, str]]) -> list[dict[str, Any]]:
+def page_rows(table: pd.DataFrame, communities: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Rows as JSON, with communities by number. Figures are not rounded, so that the page rounds them only once."""
     number = {community["name"]: index for index, community in enumerate(communities)}
     columns = {}
     for name, column in table.items():
         if name in ("community", "versus"):
-            # "The rest" of the communities is none of them, and keeps its name.
-            columns[name] = [number.get(value, value) for value in column]
+            columns[name] = [number[value] for value in column]
         else:
             values = column.clip(-ENDLESS, ENDLESS) if column.dtype.kind == "f" else column
             columns[name] = values.astype(object).where(values.notna(), None).tolist()
@@ -96,7 +104,7 @@ def page_rows(table: pd.DataFrame, communities: list[dict[str, str]]) -> list[di
 
 
 def describe_contrasts(
-    shown: pd.DataFrame, evidence: Evidence, communities: list[dict[str, str]], glossary: Glossary
+    shown: pd.DataFrame, evidence: Evidence, communities: list[dict[str, Any]], glossary: Glossary, citations: Citations
 ) -> list[dict[str, Any]]:
     """Each contrast with its two `sides`: that of the community that uses the word more, then the other's."""
     glosses = {
@@ -115,8 +123,9 @@ def describe_contrasts(
     meanings = glossary(nouns.assign(word=nouns["noun"], topic=shown["topic"].to_numpy(int)[nouns["contrast"]]))
     for (position, name, noun, _, documents), gloss in zip(nouns.to_numpy().tolist(), meanings, strict=True):
         side(position, name)["nouns"].append([noun, gloss, documents])
-    for position, name, document, _, *line in evidence.lines.to_numpy().tolist():
-        side(position, name)["lines"].append([shorten(document, 120), *line])
+    lines = evidence.lines[["contrast", "community", "left", "token", "right", *CITATION_COLUMNS]]
+    for position, name, left, token, right, *citation in lines.to_numpy().tolist():
+        side(position, name)["lines"].append([citations.number(citation), left, token, right])
     return rows
 
 
@@ -133,6 +142,6 @@ def evidence_tables(shown: pd.DataFrame, evidence: Evidence) -> dict[str, pd.Dat
     keys = shown[["topic", "community", "versus", "word", "pos", "q"]]
     names = {"community": "side", "pos": "noun_pos"}
     return {
-        name: keys.merge(table.rename(columns=names), left_index=True, right_on="contrast").drop(columns="contrast")
+        name: keys.join(table.rename(columns=names).set_index("contrast"), how="inner").join(shown["label"])
         for name, table in (("concordance", evidence.lines), ("nouns", evidence.nouns))
     }

@@ -5,6 +5,7 @@ from typing import Any
 
 from crossview.pages import render_page
 from crossview.reading.languages import language_name
+from crossview.report.labels import HIDDEN, Labels
 from crossview.report.overview import cleaning_steps, dictionary_names, encoder_name, ratios_are_relative
 from crossview.report.wording import describe_classes, describe_communities
 from crossview.storage import Run
@@ -33,7 +34,7 @@ _REFERENCES = {
 }
 
 
-def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[str, list[str]]:
+def write_methods(run: Run, model: Model, summary: Mapping[str, Any], labels: Labels) -> tuple[str, list[str]]:
     """The paragraph and its references."""
     prepared, trained = run.record("prepare"), run.record("train")
     communities = prepared["communities"]
@@ -53,6 +54,8 @@ def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[s
         cleaning=[step for step in cleaning_steps(prepared).values() if not step.startswith("left out")],
         relative=ratios_are_relative(summary),
         corrected=bool(run.record("contrasts").get("corrections")),
+        merged=[len(members) for members in labels.shown.values() if len(members) > 1],
+        hidden=labels.given.count(HIDDEN),
         settings=model.settings,
         version=trained["versions"]["crossview"],
         summary=summary,

@@ -86,7 +86,7 @@ def boilerplate_table(run: Run) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Sentence", "Documents"])
 
 
-def overlap_table(contrasts: Contrasts, communities: list[dict[str, str]]) -> pd.DataFrame:
+def overlap_table(contrasts: Contrasts, communities: list[dict[str, Any]]) -> pd.DataFrame:
     """How much of each community's text could be compared with another's, and what the rest is about."""
     titles, table = {community["name"]: community["title"] for community in communities}, contrasts.overlap
     columns = {
@@ -100,7 +100,7 @@ def overlap_table(contrasts: Contrasts, communities: list[dict[str, str]]) -> pd
 
 
 def ratios_are_relative(summary: Mapping[str, Any]) -> bool:
-    """Whether ratios across languages are relative to the corpus-wide ones. The paper's test and 0.4.0 give plain ones."""
+    """Whether ratios across languages are relative to corpus-wide ones. The paper's test and 0.4.0 give plain ones."""
     return "verdict" in summary
 
 

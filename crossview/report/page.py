@@ -1,7 +1,7 @@
 """Put the report together."""
 
+import hashlib
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,22 +9,15 @@ import pandas as pd
 from markupsafe import Markup
 
 from crossview.contrasts.result import FINDING_LEVEL, Contrasts
-from crossview.diagnostics import STABLE, predictive_checks
+from crossview.diagnostics import STABLE, predictive_checks, topic_stability
 from crossview.pages import listing, render_page
-from crossview.report import overview
+from crossview.report import findings, overview
 from crossview.report.detail import SIZE_LIMIT, Detail
+from crossview.report.documents import Citations
 from crossview.report.evidence import find_evidence
-from crossview.report.figures import contrasts_figure, topics_figure, trace_figure
-from crossview.report.findings import (
-    FINDING_SECTIONS,
-    cautions,
-    choose_contrasts,
-    describe_contrasts,
-    evidence_tables,
-    page_rows,
-    with_ratios,
-)
+from crossview.report.figures import contrast_figures, topics_figure, trace_figure
 from crossview.report.glossary import Glossary
+from crossview.report.labels import LONGEST_LABEL, Labels, read_labels
 from crossview.report.methods import write_methods
 from crossview.report.topics import add_test_results, describe_topics
 from crossview.report.wording import describe_classes, describe_communities, describe_sections
@@ -44,94 +37,126 @@ class Page:
     tables: dict[str, pd.DataFrame]
 
 
-def build_page(run: Run, model: Model, contrasts: Contrasts, size_limit: int = SIZE_LIMIT) -> Page:
+def build_page(
+    run: Run, model: Model, contrasts: Contrasts, size_limit: int = SIZE_LIMIT, labels: Labels | None = None
+) -> Page:
     """The fullest page within the limit. Unusually long words or ids take another try, with less detail."""
+    builder, size = _Builder(run, model, contrasts, labels or read_labels(None, model)), float(size_limit)
     counts = {
         "topics": model.topic_count,
         "communities": len(model.corpus.tagged.communities),
         "findings": len(contrasts.findings),
     }
-    size = float(size_limit)
     while True:
-        page = _build(run, model, contrasts, Detail.fitting(size, **counts))
+        page = builder.build(Detail.fitting(size, **counts))
         if len(page.html) <= size_limit or size < size_limit / 100:
             return page
         size *= 0.7 * size_limit / len(page.html)
 
 
-def _build(run: Run, model: Model, contrasts: Contrasts, detail: Detail) -> Page:
-    corpus, tagged = model.corpus, model.corpus.tagged
-    communities, glossary = describe_communities(tagged), Glossary(model)
-    topics = describe_topics(model, detail, glossary)
-    add_test_results(topics, contrasts, communities, detail)
-    shown = choose_contrasts(contrasts, detail)
-    shown["caution"] = cautions(shown, corpus, contrasts.summary)
-    evidence = find_evidence(
-        model, shown, lines=detail.lines, mixtures=contrasts.mixtures, comparable=contrasts.comparable_documents
-    )
-    rows = describe_contrasts(shown, evidence, communities, glossary)
-    data = {
-        "communities": communities,
-        "topics": topics,
-        "contrasts": rows,
-        "groupPairs": page_rows(with_ratios(contrasts.group_pairs.sort_values("p").head(detail.others)), communities),
-        "columns": with_ratios(shown).columns.tolist(),
-        "kinds": describe_sections(contrasts.summary),
-        "unit": "cluster" if contrasts.summary["clustered"] else "document",
-        "sourceColumn": corpus.source_column,
-        "relative": overview.ratios_are_relative(contrasts.summary),
-        "classes": describe_classes(tagged),
-        "chains": len(model.chains),
-        "findingLevel": FINDING_LEVEL,
-    }
-    figures = _figures(model, topics, rows, communities)
-    methods, references = write_methods(run, model, contrasts.summary)
-    corpora, convergence = overview.corpus_table(corpus), overview.describe_convergence(model)
-    checks = predictive_checks(model)
-    titles = [community["title"] for community in communities]
-    html = render_page(
-        "crossview.report",
-        "report.html",
-        data=data,
-        title=listing(titles) if len(titles) <= COMMUNITIES_IN_TITLE else f"{len(titles)} communities",
-        named_in_title=COMMUNITIES_IN_TITLE,
-        all_pairs=math.comb(len(communities), 2),
-        synthetic=run.has("demo"),
-        languages=len(tagged.languages),
-        summary=contrasts.summary,
-        overlap=overview.overlap_table(contrasts, communities),
-        prepared=run.record("prepare"),
-        cleaning=overview.cleaning_steps(run.record("prepare")),
-        boilerplate=overview.boilerplate_table(run),
-        encoder=overview.encoder_name(run),
-        stricter=overview.ratios_are_relative(contrasts.summary)
-        and len(tagged.languages) > 1
-        and corpus.vectors is None,
-        figures=figures,
-        corpora=corpora,
-        dropped=overview.dropped_table(corpus),
-        coverage=overview.dictionary_coverage(run, corpus),
-        dictionaries=overview.dictionary_names(run),
-        convergence=convergence,
-        checks=overview.pool_checks(checks),
-        stable=STABLE,
-        methods=methods,
-        references=references,
-    )
-    tables = {"corpora": corpora, "predictive_checks": checks, **evidence_tables(shown, evidence)}
-    if convergence["table"] is not None:
-        tables["convergence"] = convergence["table"]
-    return Page(html.encode("utf-8"), "\n\n".join([methods, *references]) + "\n", figures, tables)
+class _Builder:
+    """Holds the parts that are the same at any level of detail."""
 
+    def __init__(self, run: Run, model: Model, contrasts: Contrasts, labels: Labels) -> None:
+        self.run, self.model, self.labels, self.corpus = run, model, labels, model.corpus
+        self.merged, self.contrasts = labels.merge(model), labels.apply_to_contrasts(contrasts)
+        self.communities = describe_communities(model.corpus.tagged, contrasts.summary["pairs"])
+        self.glossary = Glossary(self.merged)
+        self.findings = findings.all_findings(self.contrasts)
+        self.hidden_findings = len(contrasts.findings) + len(contrasts.family_findings) - len(self.findings)
+        self.methods, self.references = write_methods(run, model, contrasts.summary, labels)
+        self.corpora, self.checks = overview.corpus_table(self.corpus), predictive_checks(model)
+        self.convergence = overview.describe_convergence(model)
+        self.stability = topic_stability(model)["stability"].to_numpy() if len(model.chains) > 1 else None
 
-def _figures(
-    model: Model, topics: list[dict[str, Any]], rows: list[dict[str, Any]], communities: list[dict[str, str]]
-) -> dict[str, Markup]:
-    findings = defaultdict(list)
-    for row in rows:
-        if row["section"] in FINDING_SECTIONS:
-            findings[row["topic"]].append(row)
-    figures = {"topics": topics_figure(topics, communities), "trace": trace_figure(model)}
-    for number, own in findings.items():
-        figures[f"topic-{number}"] = contrasts_figure(number, topics[number], own, communities)
-    return figures
+    def build(self, detail: Detail) -> Page:
+        contrasts, communities, citations = self.contrasts, self.communities, Citations()
+        topics = describe_topics(self.merged, self.labels, detail, self.glossary, citations)
+        add_test_results(topics, contrasts, communities, detail)
+        for number, members in self.labels.shown.items():
+            topics[number]["stability"] = None if self.stability is None else float(self.stability[members].min())
+        shown = findings.choose_contrasts(contrasts, detail)
+        evidence = find_evidence(
+            self.model,
+            shown.assign(topic=shown["model_topic"]),
+            lines=detail.lines,
+            mixtures=contrasts.mixtures,
+            comparable=contrasts.comparable_documents,
+        )
+        rows = findings.describe_contrasts(shown, evidence, communities, self.glossary, citations)
+        group_pairs = findings.with_ratios(contrasts.group_pairs.sort_values("p").head(detail.others))
+        figures = {
+            "topics": topics_figure(topics, self.labels.names, communities),
+            "trace": trace_figure(self.model),
+            **contrast_figures(topics, rows, communities),
+        }
+        data = self._facts() | {
+            "topics": [topics.get(number) for number in range(self.model.topic_count)],
+            "contrasts": rows,
+            "groupPairs": findings.page_rows(group_pairs, communities),
+            "documents": list(citations),
+        }
+        html = render_page("crossview.report", "report.html", data=data, figures=figures, **self._context())
+        methods = "\n\n".join([self.methods, *self.references]) + "\n"
+        return Page(html.encode("utf-8"), methods, figures, self._tables() | findings.evidence_tables(shown, evidence))
+
+    def _facts(self) -> dict[str, Any]:
+        """What the page's scripts need to know of the run."""
+        summary, names = self.contrasts.summary, [community["name"] for community in self.communities]
+        return {
+            "communities": self.communities,
+            "pairs": [sorted(map(names.index, pair)) for pair in summary["pairs"]],
+            "labels": self.labels.given,
+            "nouns": self.labels.nouns,
+            # Names that a reader types are kept in the browser for this model and these labels alone.
+            "fingerprint": hashlib.sha256(repr(self.labels).encode()).hexdigest()[:16],
+            "kinds": describe_sections(summary),
+            "classes": describe_classes(self.corpus.tagged),
+            "unit": "cluster" if summary["clustered"] else "document",
+            "relative": overview.ratios_are_relative(summary),
+            "chains": len(self.model.chains),
+            "stable": STABLE,
+            "findingLevel": FINDING_LEVEL,
+            "endless": findings.ENDLESS,
+            "longestLabel": LONGEST_LABEL,
+        }
+
+    def _context(self) -> dict[str, Any]:
+        """What the page's templates need besides."""
+        run, corpus, prepared = self.run, self.corpus, self.run.record("prepare")
+        communities = self.communities[: len(corpus.tagged.communities)]
+        titles = [community["title"] for community in communities]
+        return {
+            "title": listing(titles) if len(titles) <= COMMUNITIES_IN_TITLE else f"{len(titles)} communities",
+            "communities": communities,
+            "named_in_title": COMMUNITIES_IN_TITLE,
+            "all_pairs": math.comb(len(titles), 2),
+            "synthetic": run.has("demo"),
+            "languages": len(corpus.tagged.languages),
+            "summary": self.contrasts.summary,
+            "counts": self.findings["section"].value_counts().to_dict(),
+            "hidden_findings": self.hidden_findings,
+            "overlap": overview.overlap_table(self.contrasts, self.communities),
+            "prepared": prepared,
+            "cleaning": overview.cleaning_steps(prepared),
+            "boilerplate": overview.boilerplate_table(run),
+            "encoder": overview.encoder_name(run),
+            "corpora": self.corpora,
+            "dropped": overview.dropped_table(corpus),
+            "coverage": overview.dictionary_coverage(run, corpus),
+            "dictionaries": overview.dictionary_names(run),
+            "convergence": self.convergence,
+            "checks": overview.pool_checks(self.checks),
+            "methods": self.methods,
+            "references": self.references,
+        }
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"findings": self.findings, "corpora": self.corpora, "predictive_checks": self.checks}
+        if self.convergence["table"] is not None:
+            tables["convergence"] = self.convergence["table"]
+        if any(self.labels.given):
+            for name, table in (("topics", self.merged.topics), ("topic_summary", self.merged.summary)):
+                shown = table[table["topic"].isin(list(self.labels.shown))]
+                tables[name] = self.labels.apply(shown).drop(columns="model_topic")
+        return tables

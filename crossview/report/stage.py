@@ -2,33 +2,42 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from crossview.contrasts import load_contrasts
 from crossview.diagnostics import convergence
 from crossview.errors import InputError
 from crossview.progress import log
+from crossview.report.labels import read_labels
 from crossview.report.page import build_page
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath, sha256
 from crossview.training.model import Model
 
 
-def report(run: StrPath, *, model: Model | None = None) -> Path:
+def report(run: StrPath, *, labels: StrPath | pd.DataFrame | None = None, model: Model | None = None) -> Path:
     """Write report.html into a run that has its contrasts, and return its path.
 
-    The folder `report` beside it gets the page's figures as SVG, its evidence as CSV and its methods as text.
+    The folder `report` beside it gets the page's figures as SVG, its tables as CSV and its methods as text.
 
     Args:
+        labels: A table with the columns `topic, label`, as the page saves it. Equal labels merge topics, and "-" hides
+            one, in the page and in that folder.
         model: The run's own model, if it is in memory already. That saves reading it again.
 
     Example:
         >>> webbrowser.open(report("news").resolve().as_uri())
     """
     run = Run(run)
-    with run.stage("report") as folder:
+    record: dict[str, Any] = {}
+    with run.stage("report", record) as folder:
         _refuse_edited_contrasts(run)
         contrasts, model = load_contrasts(run), model or run.model()
-        page = build_page(run, model, contrasts)
+        named = read_labels(labels, model)
+        record["labels"] = {str(topic): name for topic, name in enumerate(named.given) if name}
+        page = build_page(run, model, contrasts, labels=named)
         (folder / "report.html").write_bytes(page.html)
         files = folder / "report"
         files.mkdir()

@@ -1,12 +1,14 @@
 """What the report calls communities, words and kinds of contrast."""
 
-from collections.abc import Mapping
-from itertools import repeat
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from crossview.corpus.tagged import TaggedCorpus
-from crossview.pages import COLOURS, listing
+from crossview.pages import distinct_colours, listing
 from crossview.reading.languages import language_name
+
+# JSON has no infinity, so this stands for it.
+ENDLESS = 1e99
 
 _CLASS_NAMES = {"NOUN": "nouns", "PROPN": "names", "VERB": "verbs", "ADJ": "adjectives", "ADV": "adverbs"}
 
@@ -54,19 +56,27 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def describe_communities(tagged: TaggedCorpus) -> list[dict[str, str]]:
-    """A community that is named by its language's code, as in `en=news.csv`, gets the language's name as its title."""
+def format_ratio(ratio: float) -> str:
+    return "∞" if ratio >= ENDLESS else f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
+
+
+def describe_communities(tagged: TaggedCorpus, pairs: Iterable[Iterable[str]] = ()) -> list[dict[str, Any]]:
+    """A community that is named by its language's code, as in `en=news.csv`, gets the language's name as its title.
+
+    A side in `pairs` that is no community, such as "the rest", pools several. It comes after them.
+    """
     names = {community.name for community in tagged.communities}
-    described = []
-    # Colours that repeat would mislead, so many communities share one.
-    colours = COLOURS if len(names) <= len(COLOURS) else repeat(COLOURS[0])
-    for community, colour in zip(tagged.communities, colours, strict=False):
+    described: list[dict[str, Any]] = []
+    for community, colour in zip(tagged.communities, distinct_colours(len(names)), strict=True):
         language = language_name(community.language)
         title = language if community.name == community.language and language not in names else community.name
         described.append(
-            {"name": community.name, "title": shorten(title, 40), "language": community.language, "colour": colour}
+            {"name": community.name, "title": shorten(title, 90), "language": community.language, "colour": colour}
         )
-    return described
+    pooled = dict.fromkeys(name for pair in pairs for name in pair if name not in names)
+    return described + [
+        {"name": name, "title": name, "language": "", "colour": "#566070", "pooled": True} for name in pooled
+    ]
 
 
 def describe_classes(tagged: TaggedCorpus) -> dict[str, str]:

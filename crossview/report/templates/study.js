@@ -1,0 +1,2 @@
+const nounLink = (community, noun) => inLanguage("span", community, noun);
+const topicShares = () => null;
