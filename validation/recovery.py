@@ -34,7 +34,7 @@ def _false_findings(subject: Subject, quick: bool, random: np.random.Generator) 
 
 
 def check_recovery(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
-    topics, documents, sweeps = (12, 3000, 300) if quick else (30, 10_000, 1000)
+    topics, documents, sweeps = (12, 6000, 300) if quick else (30, 20_000, 1000)
     planted = plant(topics, documents, random)
     model = _train(subject, prepared(planted), topics, sweeps, random)
     corpus = model.corpus

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from scipy.sparse import csr_array, hstack
 from threadpoolctl import threadpool_limits
 
 from crossview.contrasts.comparison import Comparison
-from crossview.contrasts.families import family_terms, find_families
+from crossview.contrasts.families import family_terms, without_repeats
 from crossview.contrasts.findings import PairTests, correct, stack
 from crossview.contrasts.groups import Groups, compare_groups, group_terms, read_groups
 from crossview.contrasts.methods import describe_methods
 from crossview.contrasts.multiplicity import benjamini_hochberg
 from crossview.contrasts.overlap import describe_overlap, one_sided_topics, verdict
-from crossview.contrasts.pairs import Pair, choose_pairs
+from crossview.contrasts.pairs import Pair, choose_pairs, languages_of, names_of
 from crossview.contrasts.paper import paired_terms, paper_rows
 from crossview.contrasts.result import (
     CONTRAST_COLUMNS,
@@ -58,7 +59,7 @@ def find_contrasts(
 
     Args:
         test: `documents`, or `paper` for the published test, which gives many false findings.
-        pairs: Compare only these pairs of communities, each as two names or as `"A,B"`.
+        pairs: Compare only these pairs of communities, each as two names or as `"A,B"`. One may be `the rest`.
         groups: Words to test together: a file or DataFrame with `group, word` and optionally `language, pos`,
             or a mapping from each group's name to its words.
         stop_words: Lemmas that are not tested.
@@ -71,9 +72,9 @@ def find_contrasts(
     """
     check_test(test)
     cores, corpus = Workers(threads).cores, model.corpus
-    chosen, communities = choose_pairs(corpus, pairs), corpus.tagged.communities
+    chosen = choose_pairs(corpus, pairs, with_rest=test == "documents")
     listed = pd.DataFrame({"group": [], "row": []}) if groups is None else read_groups(groups, corpus)
-    languages = [tuple(communities[community].language for community in pair) for pair in chosen]
+    languages = [languages_of(corpus, pair) for pair in chosen]
     lexicons = {each: Lexicon(corpus, each, list(stop_words)) for each in set(languages)}
     parts: dict[str, list[Any]] = defaultdict(list)
     with threadpool_limits(1), ThreadPoolExecutor(cores) as pool, progress_bar("Testing contrasts", len(chosen)) as bar:
@@ -91,12 +92,13 @@ def find_contrasts(
 
     for name in parts.keys() & {"words", "families", "groups"}:
         parts[name] = [tester.correct(stack(parts[name]))]
+    parts["families"] = [without_repeats(rows) for rows in parts["families"]]
     words, families = table("words", CONTRAST_COLUMNS), table("families", FAMILY_COLUMNS)
     overlap, found = table("overlap", OVERLAP_COLUMNS), words["kind"][words["q"] <= FINDING_LEVEL]
     summary = {
         "test": test,
         "settings": asdict(settings),
-        "pairs": [[communities[community].name for community in pair] for pair in chosen],
+        "pairs": [names_of(corpus, pair) for pair in chosen],
         "clustered": test == "documents" and corpus.cluster_of_document is not None,
         "chains": len(model.chains),
         "tests": len(words),
@@ -141,12 +143,16 @@ class _DocumentsTest:
         self.extra: dict[str, list[pd.DataFrame]] = defaultdict(list)
         self.model, self.corpus, self.settings, self.pool = model, model.corpus, settings, pool
         self.topics = [NounTopics(model, chain, cores) for chain in model.chains]
-        self.families = find_families(model.corpus)
+        self.families = cache(partial(family_terms, model.corpus))
 
     def compare(self, pair: Pair, lexicon: Lexicon, groups: Terms) -> dict[str, Any]:
         """One pair's part of each table. The other chains only say whether they agree."""
-        corpus, settings, units = self.corpus, self.settings, make_units(self.corpus, pair)
-        names = [corpus.tagged.communities[community].name for community in pair]
+        corpus, settings, units = (
+            self.corpus,
+            self.settings,
+            make_units(self.corpus, pair, self.settings.passage_tokens),
+        )
+        names = names_of(corpus, pair)
         subjects, size = Subjects(units, lexicon.shared_nouns(), settings), units.tokens @ np.float32(~lexicon.is_topic)
 
         def tests_of(topics: NounTopics) -> PairTests:
@@ -156,7 +162,7 @@ class _DocumentsTest:
         reported = tests_of(self.topics[0])
         terms = {
             "words": lexicon.word_terms(units.totals, settings.least_tokens),
-            "families": family_terms(self.families, lexicon, reported.spellings),
+            "families": self.families(lexicon),
             "groups": groups,
         }
         tables = {name: reported.rows(each, name) for name, each in terms.items()}
@@ -183,10 +189,10 @@ class _DocumentsTest:
         }
 
     def _no_counterpart(self, comparison: Comparison, lexicon: Lexicon, names: list[str]) -> pd.DataFrame:
-        """The words that next to nothing in the other language's text translates, under their main topics."""
+        """The words that have no counterpart in the other language's text, under their main topics."""
         units, least = comparison.balance.units, self.settings.least_tokens
         tokens = units.totals.sum(axis=0)
-        rows = np.flatnonzero(lexicon.translated & lexicon.testable & (tokens >= least) & (tokens @ lexicon.shares < 1))
+        rows = np.flatnonzero(lexicon.untranslated & (tokens >= least))
         by_topic = (units.tokens[:, rows].T @ comparison.mixtures).toarray()
         table = self.corpus.tagged.words.iloc[rows].assign(
             topic=by_topic.argmax(axis=1),

@@ -20,15 +20,24 @@ class Balance:
         windows: (windows, units) weights from 0 to 1. The first window is the whole corpus.
         propensity: Each unit's chance of being the first side's.
         features: What the rates are regressed on, with the penalty `ridge`.
+        first_subject: The windows from this one on are subjects, and those between it and the first are topics.
 
     Attributes:
         imbalance: (windows, features) the difference between the sides' mean features that the weights leave.
     """
 
     def __init__(
-        self, units: Units, size: Floats, windows: csr_array, propensity: Floats, features: Features, ridge: float
+        self,
+        units: Units,
+        size: Floats,
+        windows: csr_array,
+        propensity: Floats,
+        features: Features,
+        ridge: float,
+        first_subject: int | None = None,
     ) -> None:
         self.units, self.size, self.windows, self.propensity = units, size, windows, propensity
+        self.first_subject = first_subject or windows.shape[0]
         self.regression = RateRegression(features, units.side, size * windows[[0]].toarray()[0], ridge)
         signed = ((units.side == 0) - propensity) * size
         totals = np.maximum(windows @ np.column_stack([signed.clip(min=0), -signed.clip(max=0)]), 1e-9)
@@ -77,10 +86,10 @@ class Comparison:
             features = Features([Features.block(_under_own_priors(units, topics, self.mixtures)), *about])
 
         whole = csr_array(np.ones((1, len(side)), np.float32))
-        windows = vstack([whole, self.mixtures.T.tocsr(), subjects.memberships], "csr")
+        windows = vstack([whole, _topic_windows(self.mixtures), subjects.memberships], "csr")
         windows.data *= self.comparable[windows.indices]
         windows.eliminate_zeros()
-        self.balance = Balance(units, size, windows, propensity, features, ridge)
+        self.balance = Balance(units, size, windows, propensity, features, ridge, 1 + self.mixtures.shape[1])
         self.topic_sizes = (windows @ (self.mixtures * size[:, None]).tocsr()).toarray()
 
     def scope(self, windows: NDArray[np.intp]) -> NDArray[np.str_]:
@@ -89,6 +98,14 @@ class Comparison:
     def subject_words(self, window: int, side: int) -> NDArray[np.int32]:
         subject = window - 1 - self.mixtures.shape[1]
         return self.subjects.naming_words(subject, side) if subject >= 0 else np.zeros(0, np.int32)
+
+
+def _topic_windows(mixtures: csr_array) -> csr_array:
+    """A unit begins to belong to a topic at half the share that is typical of text on it, and wholly at 1.5 times."""
+    windows = mixtures.T.tocsr()
+    typical = windows.power(2).sum(axis=1) / np.maximum(windows.sum(axis=1), 1e-9)
+    windows.data = np.clip(windows.data / np.repeat(typical, np.diff(windows.indptr)) - 0.5, 0, 1, dtype=np.float32)
+    return windows
 
 
 def _under_own_priors(units: Units, topics: NounTopics, mixtures: csr_array) -> csr_array:

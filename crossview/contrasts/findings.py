@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from crossview.contrasts import doubts
 from crossview.contrasts.comparison import Comparison
 from crossview.contrasts.multiplicity import benjamini_hochberg
+from crossview.contrasts.pairs import THE_REST
 from crossview.contrasts.result import FINDING_LEVEL
 from crossview.contrasts.scan import Scan
 from crossview.contrasts.settings import ContrastSettings
@@ -53,6 +54,8 @@ class PairTests:
                 rows[["term"]].drop_duplicates().merge(topics, "cross").merge(pd.DataFrame({"side": [0, 1]}), "cross")
             )
             rows = pd.concat([rows, cells], ignore_index=True)
+        if self.names[1] == THE_REST:
+            rows = rows[rows["side"] == 0]
         rows = rows.join(scan.figures(rows))
         least = self.settings.least_tokens
         rows = rows[rows["p"].notna() | ((rows["z"] > 0) & (rows["count"] + rows["versus_count"] >= least))]
@@ -62,7 +65,7 @@ class PairTests:
             versus=self.names[1 - rows["side"]],
             test="documents",
             translated=terms.translated,
-            weight=np.minimum(terms.tokens(totals).sum(axis=0), self.settings.full_weight_tokens)[rows["term"]],
+            weight=np.sqrt(terms.tokens(totals).sum(axis=0))[rows["term"]],
             **self._places(scan, rows),
             **describe_terms(self.corpus, terms, rows, totals),
         )

@@ -32,9 +32,7 @@ def read_groups(groups: Groups, corpus: Corpus) -> pd.DataFrame:
     if isinstance(groups, Mapping):
         lists = {name: words.split() if isinstance(words, str) else words for name, words in groups.items()}
         groups = pd.DataFrame([(name, word) for name in lists for word in lists[name]], columns=["group", "word"])
-    table = read_table(groups, ("group", "word"), expected=_OPTIONAL, languages=corpus.tagged.languages).dropna(
-        subset="word"
-    )
+    table = read_table(groups, ("group", "word"), expected=_OPTIONAL).dropna(subset="word")
     if table.empty:
         raise InputError("The table of groups has no words.")
     if table["group"].isna().any():

@@ -92,14 +92,20 @@ class Scan:
 
         list(self.pool.map(fill, range(windows if len(self.terms) else 0)))
         in_corpus, weights[0] = weights[0] > 0, 0
-        # A word is looked at most where it is most used. The sides are pooled, so no chance difference is favoured.
+        subjects, topics = settings.subject_weight, (1 - settings.subject_weight) / 2
+        # Half of the weight goes where a word is most used, and half is spread evenly. The sides are pooled for this,
+        # so no chance difference between them is favoured.
         weights /= np.maximum(weights.max(axis=0), 1e-30)
         weights **= settings.focus
-        weights /= np.maximum(weights.sum(axis=0), 1e-30)
-        in_others = weights.any(axis=0)
+        weights += (weights > 0) * (weights.sum(axis=0) / np.maximum(np.count_nonzero(weights, axis=0), 1))
+        for kind, part in zip(np.split(weights, [self.balance.first_subject]), (topics, subjects), strict=True):
+            kind *= part / np.maximum(kind.sum(axis=0), 1e-30)
+        total = weights.sum(axis=0)
+        in_others = total > 0
+        weights /= np.maximum(total, 1e-30)
         relative = [combine(sign * relative_z, weights) for sign in (1, -1)]
-        weights *= 1 - settings.corpus_weight
-        weights[0] = in_corpus * np.where(in_others, settings.corpus_weight, 1)
+        weights *= total / (total + topics)
+        weights[0] = in_corpus * topics / (total + topics)
 
         rows = []
         for side, sign in enumerate((1, -1)):

@@ -8,6 +8,7 @@ class ContrastSettings:
     """docs/test.md gives the reason for each default. The values that were used are in run.json.
 
     Attributes:
+        passage_tokens: Long documents are cut into passages of this many tagged words; across languages, five times.
         dimensions: Of the latent semantic analysis that says what a text is about.
         subjects: How many subjects serve as windows, beside the topics and the whole corpus.
         alike_cosine: A noun that is nearer than this to a more distinctive one gets no subject of its own.
@@ -17,11 +18,11 @@ class ContrastSettings:
         least_propensity: A text is comparable if each side's chance of having written it is at least this.
         least_tokens: A word is tested in a window where it has this many tokens; across languages, half on each side.
         least_ratio: A smaller ratio is no evidence, however certain it is.
-        corpus_weight: The whole corpus's part in a word's combined p-value.
-        focus: The other windows share the rest by the word's pooled rate in them, raised to this power.
-        full_weight_tokens: A word's weight in the correction grows with its tokens up to this many.
+        subject_weight: The subjects' part in a word's combined p-value. The topics and the whole corpus halve the rest.
+        focus: Topics, and subjects, share half of their part by the word's pooled rate in them, raised to this power.
     """
 
+    passage_tokens: int = 40
     dimensions: int = 200
     subjects: int = 256
     alike_cosine: float = 0.75
@@ -31,6 +32,5 @@ class ContrastSettings:
     least_propensity: float = 0.1
     least_tokens: float = 10
     least_ratio: float = 1.25
-    corpus_weight: float = 0.25
+    subject_weight: float = 0.5
     focus: float = 4
-    full_weight_tokens: float = 300

@@ -29,8 +29,7 @@ class Subjects:
         self._nouns, profiles, to_nouns = _tf_idf(units, nouns)
         count = profiles.shape[0]
         # Each language is centred on its own, so that being in one of them is no subject.
-        language = units.side * (self._nouns[:, 0] != self._nouns[:, 1]).any()
-        in_language = csr_array(np.eye(2, dtype=np.float32)[language])
+        in_language = csr_array(np.eye(units.language.max(initial=0) + 1, dtype=np.float32)[units.language])
         sizes = np.maximum(in_language.sum(axis=0), 1)[:, None]
         self.profiles = hstack([profiles, in_language], "csr")
         to_nouns = vstack([to_nouns, -(in_language.T @ profiles @ to_nouns) / sizes], "csr", np.float32)

@@ -6,10 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.vocabulary import general_words
+from crossview.translation.shares import relative_frequencies
+
+# A word has a counterpart if the other language's perspective words account for this part of its rate. Otherwise that
+# language says it with a noun, or with words that the table lacks.
+_LEAST_MATCHED = 0.25
 
 
 @dataclass(frozen=True)
@@ -57,43 +62,64 @@ def indicator(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> cs
 
 
 class Lexicon:
-    """The words of two communities' languages, and how each would be said in the other.
+    """The words of two sides, and how each would be said in another language. `languages` is from `languages_of`.
 
     Attributes:
+        words_of: Whether each word is in a language.
         in_language: (2, words) whether each word is in each side's language.
-        shares: (words, words) P(column | row), between these two languages.
+        shares: (words, words) P(column | row), among these languages.
+        tokens: Each word's tokens in the whole corpus.
+        untranslated: The perspective words that have no counterpart in the other language.
         testable: The perspective words that are tested.
     """
 
     def __init__(self, corpus: Corpus, languages: Sequence[str], stop_words: Sequence[str] = ()) -> None:
         words, table = corpus.tagged.words, corpus.shares
-        self.translated = languages[0] != languages[1]
-        self.in_language = np.array([(words["language"] == language).to_numpy() for language in languages])
+        self.translated, self._first_language, self._second_languages = (
+            len(set(languages)) > 1,
+            languages[0],
+            languages[1:],
+        )
+        self.words_of = {language: (words["language"] == language).to_numpy() for language in languages}
+        self.in_language = np.array(
+            [words["language"].isin(side).to_numpy() for side in (languages[:1], languages[1:])]
+        )
         self.is_topic = (words["kind"] == "topic").to_numpy()
         used = self.in_language.any(axis=0)
         table = table[used[table["word"]] & used[table["translation"]]]
         places = table["word"].to_numpy(np.int32), table["translation"].to_numpy(np.int32)
         self.shares = csr_array((table["share"].to_numpy(np.float32), places), (len(words),) * 2)
         self.testable = used & ~self.is_topic & ~words["word"].isin(list(stop_words)).to_numpy()
+        self.tokens = corpus.tagged.count_tokens(corpus.document_is_modelled)
+        self.untranslated = np.zeros_like(used)
         if self.translated:
             # Each language builds its idioms on words such as "get" and "dar", so they have no steady translation.
-            general = general_words(words)
-            self.testable &= ~general & (self.shares @ general <= 0.5)
+            general, others = general_words(words), len(self.words_of) - 1
+            self.testable &= ~general & (self.shares @ general <= 0.5 * others)
+            rates = relative_frequencies(words["language"], self.tokens)
+            self.untranslated = self.testable & (
+                (rates * ~self.is_topic) @ self.shares < _LEAST_MATCHED * others * rates
+            )
+            self.testable &= ~self.untranslated
 
     def terms(self, members: csr_array, names: Sequence[str] | None = None) -> Terms:
-        """Terms from (terms, words) ones. A term with words in only one language takes their translations in the other.
+        """Terms from (terms, words) ones. In a language in which a term has no word, it takes their translations.
 
         Its count there is the one expected if the text were translated word by word. It is tested only for being used
         more in its own language, since the other language's words are tested too.
         """
         if not self.translated:
             return Terms((members, members), False, np.zeros(members.shape[0], np.int64), names)
-        own = [csr_array(members.multiply(flags[None, :]), dtype=np.float32) for flags in self.in_language]
-        has = np.array([side.sum(axis=1) > 0 for side in own])
-        first, second = (own[side] + (own[1 - side] @ self.shares.T).multiply(~has[side, :, None]) for side in (0, 1))
+        translations, counted, has = members @ self.shares.T, {}, {}
+        for language, flags in self.words_of.items():
+            has[language] = members @ flags > 0
+            counted[language] = (members + translations.multiply(~has[language][:, None])).multiply(flags[None, :])
+        second = sum(counted[language] for language in self._second_languages)
+        first, second = (csr_array(side, dtype=np.float32) for side in (counted[self._first_language], second))
         first.eliminate_zeros()
         second.eliminate_zeros()
-        return Terms((first, second), True, has[0].astype(np.int64) - has[1], names)
+        direction = np.where(has[self._first_language], ~np.all(list(has.values()), axis=0), -1)
+        return Terms((first, second), True, direction, names)
 
     def word_terms(self, totals: NDArray[np.float64], least_tokens: float) -> Terms:
         rows = np.flatnonzero(self.testable & (totals.sum(axis=0) >= least_tokens / (1 + self.translated)))
@@ -101,10 +127,8 @@ class Lexicon:
 
     def shared_nouns(self) -> pd.DataFrame:
         """`first, second, first_share, second_share`: topic words that are one noun, and the part of each that it has."""
-        if not self.translated:
-            rows = np.flatnonzero(self.is_topic & self.in_language[0])
-            return pd.DataFrame({"first": rows, "second": rows, "first_share": 1.0, "second_share": 1.0})
-        pairs = self.shares.tocoo()
+        same = diags_array((self.in_language[0] & self.in_language[1]).astype(np.float32))
+        pairs = (self.shares + same).tocoo()
         table = pd.DataFrame({"first": pairs.row, "second": pairs.col, "first_share": pairs.data})
         table = table[self.is_topic[pairs.row] & self.is_topic[pairs.col]]
         back = table.set_axis(["second", "first", "second_share"], axis=1)

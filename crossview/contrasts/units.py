@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crossview.contrasts.pairs import Pair
+from crossview.contrasts.pairs import Pair, second_side
+from crossview.contrasts.settings import ContrastSettings
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.tokens import token_positions
 
@@ -20,6 +21,7 @@ class Units:
     Attributes:
         tokens: (units, rows of `tagged.words`) with an entry of 1 for each token. Repeats are not summed.
         document: The number in the corpus of each unit's document.
+        language: An index into `tagged.languages`.
         cluster: Units with the same number are not independent.
         source: Numbered from 0. A source that writes for both sides is two, and without sources each side is one.
         side_of_source: 0 or 1.
@@ -27,6 +29,7 @@ class Units:
 
     tokens: csr_array
     document: NDArray[np.int64]
+    language: NDArray[np.int8]
     cluster: NDArray[np.int32]
     source: NDArray[np.int32]
     side_of_source: NDArray[np.int8]
@@ -48,14 +51,20 @@ class Units:
         return csr_array(arrays, (last - first, self.tokens.shape[1]))
 
 
-def make_units(corpus: Corpus, pair: Pair) -> Units:
-    """What a text is about is guessed from its nouns, so the guesses are alike only if the lengths are.
+def make_units(corpus: Corpus, pair: Pair, passage_tokens: int = ContrastSettings.passage_tokens) -> Units:
+    """A document of over twice a passage's length is cut into passages, so that a word is seen beside its own nouns.
 
-    A document over twice the shorter side's median length is therefore cut into passages of about that length.
+    What a text is about is guessed from its nouns, and the guesses are alike only if the lengths are. So a passage is
+    no longer than the shorter side's median document.
     """
-    tagged = corpus.tagged
-    documents = np.flatnonzero(corpus.document_is_modelled & np.isin(tagged.community_of_document, pair))
-    side = (tagged.community_of_document[documents] == pair[1]).astype(np.int8)
+    tagged, second = corpus.tagged, second_side(corpus, pair)
+    documents = np.flatnonzero(corpus.document_is_modelled & np.isin(tagged.community_of_document, [pair[0], *second]))
+    side = (tagged.community_of_document[documents] != pair[0]).astype(np.int8)
+    languages = np.array([tagged.languages.index(community.language) for community in tagged.communities], np.int8)
+    language = languages[tagged.community_of_document]
+    if (languages[second] != languages[pair[0]]).any():
+        # The nouns of a short passage announce its idioms, which each language words in its own way.
+        passage_tokens *= 5
     source = side if corpus.source_of_document is None else corpus.source_of_document[documents]
     cluster = documents if corpus.cluster_of_document is None else corpus.cluster_of_document[documents]
     order = np.lexsort((cluster, source, side))
@@ -64,7 +73,7 @@ def make_units(corpus: Corpus, pair: Pair) -> Units:
     new_cluster = new_source | np.append(True, np.diff(cluster) != 0)
 
     lengths = np.diff(tagged.document_start)[documents]
-    usual = max(pd.Series(lengths).groupby(side).median().min(), 1)
+    usual = np.clip(pd.Series(lengths).groupby(side).median().min(), 1, passage_tokens)
     pieces = np.where(lengths > 2 * usual, np.rint(lengths / usual), 1).astype(np.int64)
     words = tagged.word_of_token[token_positions(tagged.document_start[documents], lengths)]
     start = np.append(0, np.cumsum(lengths))
@@ -76,6 +85,7 @@ def make_units(corpus: Corpus, pair: Pair) -> Units:
     return Units(
         tokens=csr_array((np.ones(len(words), np.float32), words, cuts), (len(owner), len(tagged.words))),
         document=documents[owner],
+        language=language[documents[owner]],
         cluster=np.cumsum(new_cluster, dtype=np.int32)[owner] - 1,
         source=np.cumsum(new_source, dtype=np.int32)[owner] - 1,
         side_of_source=side[new_source],
