@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from scipy.sparse import coo_array
 
-from crossview.contrasts.result import CONTRAST_COLUMNS, FAMILY_COLUMNS, OVERLAP_COLUMNS, Contrasts
+from crossview.contrasts.result import CONTRAST_COLUMNS, FAMILY_COLUMNS, OVERLAP_COLUMNS, STUDY_COLUMNS, Contrasts
 from crossview.storage import Run, load_arrays, save_arrays, write_csv
 from crossview.storage.files import StrPath, refusing_damage
 
@@ -13,6 +13,8 @@ _TABLE_FILES = {"table": "contrasts.csv"} | {
     table: f"contrasts_{table}.csv"
     for table in ("families", "groups", "group_pairs", "overlap", "no_counterpart", "one_sided_topics")
 }
+_TABLE_FILES |= {table: f"{table}.csv" for table in STUDY_COLUMNS}
+_OVER_TIME = ("prevalence_over", "words_over", "word_trends")
 # Each has a row a document. This is what its columns are.
 _MATRICES = {"mixtures": "topic", "comparable": "pair"}
 # Releases up to 0.4.0 stored fewer tables and columns. Those that they lack are read as empty.
@@ -21,13 +23,15 @@ _COLUMNS = {
     "groups": CONTRAST_COLUMNS,
     "families": FAMILY_COLUMNS,
     "overlap": OVERLAP_COLUMNS,
+    **STUDY_COLUMNS,
 }
 
 
 def save_contrasts(folder: Path, result: Contrasts) -> None:
     """Write into the folder that `Run.stage` yields."""
     for table, name in _TABLE_FILES.items():
-        write_csv(getattr(result, table), folder / name)
+        if table not in _OVER_TIME or result.summary.get("over"):
+            write_csv(getattr(result, table), folder / name)
     for matrix, column in _MATRICES.items():
         if getattr(result, matrix) is not None:
             cells = getattr(result, matrix).tocoo()

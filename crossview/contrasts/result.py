@@ -27,6 +27,34 @@ NO_COUNTERPART_COLUMNS = ["topic", "community", "word", "pos", "count", "topic_s
 ONE_SIDED_COLUMNS = ["topic", "community", "versus", "share", "versus_share", "reason"]
 OVERLAP_COLUMNS = ["community", "versus", "comparable", "documents", "clusters", "apart"]
 
+_RATIO = ("count", "versus_count", "log2_ratio", "p", "q", "log2_low", "log2_high", "documents", "versus_documents")
+_WORD = ("community", "versus", "word", "pos", *_RATIO)
+KEYWORD_COLUMNS = [
+    *(*_WORD, "rate", "versus_rate", "like_log2_ratio", "like_log2_low", "like_log2_high", "remains"),
+    *("translations", "doubt", "word_rows"),
+]
+NOUN_CHOICE_COLUMNS = ["nouns", *_WORD, "share", "versus_share", "translations", "doubt", "word_rows"]
+SKETCH_COLUMNS = ["noun", "relation", *_WORD, "uses", "versus_uses", "versus_noun", "translations", "doubt"]
+PREVALENCE_COLUMNS = [
+    *("topic", "term", "estimate", "low", "high", "p", "q", "se", "kind", "community", "versus", "change", "doubt"),
+]
+PREVALENCE_OVER_COLUMNS = ["topic", "community", "time", "label", "estimate", "low", "high"]
+_FINDING = ("table", "topic", "community", "versus", "word", "pos")
+WORDS_OVER_COLUMNS = [*_FINDING, "time", "label", "count", "versus_count", "log2_ratio", "log2_low", "log2_high"]
+WORD_TREND_COLUMNS = [*_FINDING, "periods", "first_log2_ratio", "last_log2_ratio", "p", "q", "change"]
+STUDY_COLUMNS = {
+    "keywords": KEYWORD_COLUMNS,
+    "noun_choice": NOUN_CHOICE_COLUMNS,
+    "prevalence": PREVALENCE_COLUMNS,
+    "prevalence_over": PREVALENCE_OVER_COLUMNS,
+    "words_over": WORDS_OVER_COLUMNS,
+    "word_trends": WORD_TREND_COLUMNS,
+}
+
+
+def _empty(table: str) -> Any:
+    return field(default_factory=lambda: pd.DataFrame(columns=STUDY_COLUMNS[table]))
+
 
 def check_test(test: str) -> None:
     if test not in TESTS:
@@ -48,6 +76,11 @@ class Contrasts:
         summary: The settings, the numbers of tests and findings, and the `verdict` in a sentence or two.
         mixtures: (documents, topics) from the topic words alone, as the test used them.
         comparable: (documents, pairs of `summary`) the share of each document that was comparable.
+        keywords: Words of any class that one community simply uses more. docs/study.md describes this table and
+            those after it, which `find_contrasts` leaves empty.
+        noun_choice: Which of some nouns of like meaning each community prefers.
+        prevalence: Each topic's share in each community, the differences, and the effects of covariates and time.
+        prevalence_over, words_over, word_trends: Shares and findings over time, if that was asked for.
     """
 
     table: pd.DataFrame
@@ -61,6 +94,12 @@ class Contrasts:
     mixtures: csr_array | coo_array | None = None
     comparable: csr_array | coo_array | None = None
     extra: dict[str, pd.DataFrame] = field(default_factory=dict)
+    keywords: pd.DataFrame = _empty("keywords")
+    noun_choice: pd.DataFrame = _empty("noun_choice")
+    prevalence: pd.DataFrame = _empty("prevalence")
+    prevalence_over: pd.DataFrame = _empty("prevalence_over")
+    words_over: pd.DataFrame = _empty("words_over")
+    word_trends: pd.DataFrame = _empty("word_trends")
 
     @property
     def findings(self) -> pd.DataFrame:
@@ -71,6 +110,16 @@ class Contrasts:
     def family_findings(self) -> pd.DataFrame:
         """The rows of `families` with q ≤ 0.05."""
         return self.families[self.families["q"] <= FINDING_LEVEL]
+
+    @property
+    def keyword_findings(self) -> pd.DataFrame:
+        """The rows of `keywords` with q ≤ 0.05."""
+        return self.keywords[self.keywords["q"] <= FINDING_LEVEL]
+
+    @property
+    def share_findings(self) -> pd.DataFrame:
+        """The rows of `prevalence` that are differences between communities with q ≤ 0.05."""
+        return self.prevalence[(self.prevalence["kind"] == "difference") & (self.prevalence["q"] <= FINDING_LEVEL)]
 
     def comparable_documents(self, community: str, versus: str) -> NDArray[np.floating] | None:
         """The share of each document that was comparable between two communities, if that is known."""
