@@ -46,21 +46,16 @@ class ReadyWords(Sequence[TaggedToken]):
     __slots__ = ("packed", "size", "topic_count")
 
     def __init__(self, topic_words: list[str], perspective_words: list[str]) -> None:
-        words = topic_words + perspective_words
-        packed = "\n".join(words)
+        packed = "\n".join(words := topic_words + perspective_words)
         if " " in packed or not all(words) or packed.count("\n") >= len(words):
             topic_words = _tidy(topic_words)
-            words = topic_words + _tidy(perspective_words)
-            packed = "\n".join(words)
+            packed = "\n".join(words := topic_words + _tidy(perspective_words))
         self.packed, self.size, self.topic_count = packed, len(words), len(topic_words)
 
     @property
-    def topic_words(self) -> list[str]:
-        return self.packed.split("\n")[: self.topic_count]
-
-    @property
-    def perspective_words(self) -> list[str]:
-        return self.packed.split("\n")[self.topic_count : self.size]
+    def lists(self) -> tuple[list[str], list[str]]:
+        words = self.packed.split("\n")
+        return words[: self.topic_count], words[self.topic_count : self.size]
 
     @property
     def text(self) -> str:
@@ -71,7 +66,7 @@ class ReadyWords(Sequence[TaggedToken]):
 
     def __iter__(self) -> Iterator[TaggedToken]:
         offset = 0
-        for kind, words in zip(_KINDS, (self.topic_words, self.perspective_words), strict=True):
+        for kind, words in zip(_KINDS, self.lists, strict=True):
             for word in words:
                 yield TaggedToken(normalise_word(word), UNKNOWN_POS, offset, len(word), kind)
                 offset += len(word) + 1
@@ -111,7 +106,7 @@ def flatten_tokens(documents: Sequence[Document]) -> FlatTokens:
 
 
 def _flatten_ready(ready: Sequence[ReadyWords], counts: NDArray[np.int64]) -> FlatTokens:
-    lists = pc.split_pattern(pa.array([tokens.packed for tokens in ready], pa.large_string()), "\n")
+    lists = pc.split_pattern(pa.array([own.packed.encode(errors="replace") for own in ready], "large_string"), "\n")
     encoded = lists.values.dictionary_encode()
     spellings, spelling_of_token = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     first_token, sizes = lists.offsets.to_numpy()[:-1], counts[counts > 0]

@@ -11,26 +11,33 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
 import fastgibbs
-from fastgibbs import Corpus, Priors, word_order
+from fastgibbs import Corpus, Priors
 from fastgibbs.estimates import DocumentCounts
-from fastgibbs.matching import concepts_from
+from fastgibbs.matching import concepts_from, seed_counts_from
 
 PRIORS = Priors(0.3)
 
 
-def random_problem(seed, documents=60, longest=30, words=25, include=True):
-    """Three communities in two languages, with some empty documents and a word that has over 16 concepts."""
+def random_problem(seed, documents=60, longest=30, words=25, include=True, languages=2):
+    """Two communities in the first language, some empty documents, and a word that has over 16 concepts."""
     random = np.random.default_rng(seed)
     lengths = random.integers(longest + 1, size=documents)
     starts = [
         np.append(0, np.cumsum(each)) for each in (lengths, random.integers(longest, size=documents) * (lengths > 0))
     ]
     tokens = [random.zipf(1.5, start[-1]) % words for start in starts]
-    communities = random.integers(3, size=documents)
-    sizes = (words, words)
-    corpus = Corpus(starts[0], tokens[0], starts[1], tokens[1], communities, np.array([0, 1, 0]), sizes, sizes)
+    communities, spoken = random.integers(languages + 1, size=documents), np.append(np.arange(languages), 0)
+    sizes = (words,) * languages
+    corpus = Corpus(starts[0], tokens[0], starts[1], tokens[1], communities, spoken, sizes, sizes)
     pairs = np.argwhere((random.random((words, words)) < 0.04) | np.outer(np.arange(words) == 1, np.arange(words) < 20))
-    return corpus, concepts_from(pairs, sizes, include)
+    links = np.hstack([pairs, random.integers(-words, words, (len(pairs), languages)).clip(-1)])[:, :languages]
+    links = random.permuted(links, axis=1) if languages > 2 else links[: len(links) * (languages - 1)]
+    return corpus, concepts_from(links, sizes, include or languages == 1)
+
+
+def random_seeds(corpus, concepts, topics, count, strength=1):
+    seeds = np.random.default_rng(count).integers([topics, len(corpus.languages), 25], size=(count, 3))
+    return seed_counts_from(seeds, corpus, concepts, topics, strength)
 
 
 def run(state, sweeps, threads=1):
@@ -41,18 +48,18 @@ def run(state, sweeps, threads=1):
 
 def again(state, **options):
     given = {"assignments": state.assignments, "link_counts": state.link_counts, "sweeps": state.sweeps}
+    options["seed_counts"] = state.seed_counts
     return fastgibbs.init(*state[:4], state.seed, **given, **options)
 
 
 def assert_counts_follow_from_assignments(state):
-    for kept, rebuilt in zip(state.languages, again(state).languages, strict=True):
+    for kept, rebuilt in zip(state.workspace.languages, again(state).workspace.languages, strict=True):
         np.testing.assert_array_equal(kept.counts.table, rebuilt.counts.table)
         np.testing.assert_array_equal(kept.counts.totals, rebuilt.counts.totals)
     counts, words = fastgibbs.concept_counts(state), fastgibbs.topic_word_counts(state)
-    in_concepts = sum(
-        words[side][np.unique(state.concepts[:, side][state.concepts[:, side] >= 0])].sum(0) for side in (0, 1)
-    )
+    in_concepts = sum(own[np.unique(held[held >= 0])].sum(0) for own, held in zip(words, state.concepts.T, strict=True))
     np.testing.assert_array_equal(counts.sum(axis=0), in_concepts)
+    np.testing.assert_array_equal(fastgibbs.topic_sizes(state), sum(own.sum(axis=0) for own in words))
     assert counts.min() >= 0
 
 
@@ -65,10 +72,15 @@ def assert_counts_follow_from_assignments(state):
     exact=st.booleans(),
     include=st.booleans(),
     by_word=st.booleans(),
+    languages=st.integers(1, 5),
+    seeds=st.sampled_from([0, 1, 30]),
 )
-def test_counts_stay_true_to_the_assignments(seed, documents, longest, topics, shards, exact, include, by_word):
-    problem = random_problem(seed, documents, longest, include=include)
-    state = fastgibbs.init(*problem, topics, PRIORS, seed, exact=exact, shards=shards, by_word=by_word)
+def test_counts_stay_true_to_the_assignments(
+    seed, documents, longest, topics, shards, exact, include, by_word, languages, seeds
+):
+    problem = random_problem(seed, documents, longest, include=include, languages=languages)
+    options = {"exact": exact, "shards": shards, "by_word": by_word}
+    state = fastgibbs.init(*problem, topics, PRIORS, seed, seed_counts=random_seeds(*problem, topics, seeds), **options)
     state = run(state, 3, threads=2)
     assert_counts_follow_from_assignments(state)
     assert np.isfinite(fastgibbs.log_joint(state))
@@ -77,7 +89,7 @@ def test_counts_stay_true_to_the_assignments(seed, documents, longest, topics, s
 @pytest.mark.slow
 def test_a_word_with_more_tokens_than_16_bits_hold_in_documents_the_length_of_a_book(by_word):
     state = run(fastgibbs.init(*random_problem(3, documents=12, longest=90_000), 2, PRIORS, by_word=by_word), 4)
-    assert state.languages[0].counts.table.max() > 2**16
+    assert state.workspace.languages[0].counts.table.max() > 2**16
     assert_counts_follow_from_assignments(state)
 
 
@@ -94,7 +106,7 @@ def test_both_sweeps_settle_at_the_same_log_joint(longest, topics):
 
 
 def test_a_corpus_that_is_swept_by_word_in_many_parts(monkeypatch):
-    monkeypatch.setattr(word_order, "_ENTRIES_IN_A_PART", 100)
+    monkeypatch.setattr("fastgibbs.by_word._ENTRIES_IN_A_PART", 100)
     state = fastgibbs.init(*random_problem(6), 50, PRIORS, by_word=True)
     before = state.assignments.topic_of_token.copy()
     assert_counts_follow_from_assignments(state := run(state, 20))
@@ -110,9 +122,11 @@ def test_the_result_depends_on_the_seed_and_not_on_the_threads(by_word):
     assert (result(5, 1) != result(6, 1)).any()
 
 
-@pytest.mark.parametrize("stop", [3, 4])
-def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(stop, by_word):
-    state = run(fastgibbs.init(*random_problem(1, documents=200), 20, PRIORS, 2, shards=2, by_word=by_word), stop)
+@pytest.mark.parametrize(("languages", "seeds", "stop"), [(2, 0, 3), (2, 0, 4), (2, 9, 3), (3, 0, 4), (4, 9, 6)])
+def test_a_chain_goes_on_exactly_from_its_assignments_and_link_counts(languages, seeds, stop, by_word):
+    problem = random_problem(1, documents=200, languages=languages)
+    seed_counts = random_seeds(*problem, 20, seeds)
+    state = run(fastgibbs.init(*problem, 20, PRIORS, 2, seed_counts=seed_counts, shards=2, by_word=by_word), stop)
     fastgibbs.log_joint(state)
     resumed = run(again(state, shards=2, by_word=by_word), 5)
     np.testing.assert_array_equal(np.concatenate(resumed.assignments), np.concatenate(run(state, 5).assignments))
@@ -141,6 +155,30 @@ def test_the_log_joint_of_a_small_example():
     assert fastgibbs.log_joint(state) == pytest.approx(topics + words + log(2 / 3) + log(1 / 4))
 
 
+def test_a_seed_word_s_tokens_are_shared_among_its_concepts():
+    starts, none, languages = np.array([0, 7, 9]), np.zeros(3, int), np.arange(2)
+    words = np.array([0, 0, 0, 0, 0, 1, 2, 1, 1])
+    corpus = Corpus(starts, words, none, words[:0], languages, languages, (3, 2), (0, 0))
+    concepts, seeds = np.array([[0, 0], [0, 1], [1, -1]]), [(0, 0, 0), (0, 0, 0), (0, 1, 1), (2, 0, 1), (1, 0, 2)]
+    assert seed_counts_from(seeds, corpus, concepts, 3).toarray().tolist() == [[3, 0, 0], [5, 0, 0], [0, 0, 1]]
+    with pytest.raises(ValueError, match="seeds' words"):
+        seed_counts_from([(0, 1, 2)], corpus, concepts, 3)
+
+
+def test_seed_counts_beyond_16_bits():
+    problem = random_problem(0)
+    seed_counts = random_seeds(*problem, 3, 30, strength=10_000)
+    assert seed_counts.max() > 2**16
+    assert_counts_follow_from_assignments(run(fastgibbs.init(*problem, 3, PRIORS, seed_counts=seed_counts), 3))
+
+
+@pytest.mark.parametrize(("topics", "count"), [(4, 1), (3, -1), (3, 0.5), (3, np.nan), (3, 2**31)])
+def test_bad_seed_counts_are_refused(topics, count):
+    corpus, concepts = random_problem(0)
+    with pytest.raises(ValueError, match="seed counts"):
+        fastgibbs.init(corpus, concepts, 3, PRIORS, seed_counts=np.full((len(concepts), topics), count))
+
+
 def test_mixtures_are_the_mean_over_samples():
     corpus, concepts = random_problem(2)
     state, lengths = fastgibbs.init(corpus, concepts, 5, PRIORS), np.diff(corpus.topic_start)
@@ -158,6 +196,9 @@ def test_mixtures_are_the_mean_over_samples():
         (lambda corpus: {"topic_words": corpus.topic_words + 25}, "words are out of range"),
         (lambda corpus: {"topic_start": corpus.topic_start[::-1]}, "document starts"),
         (lambda corpus: {"community_of_document": corpus.community_of_document - 1}, "communities"),
+        (lambda corpus: {"language_of_community": corpus.language_of_community + 1}, "languages"),
+        (lambda corpus: {"perspective_vocabulary": (25, 25, 25)}, "a size for each language"),
+        (lambda corpus: {"topic_vocabulary": (25,) * 3, "perspective_vocabulary": (25,) * 3}, "NO_WORD, for each"),
     ],
 )
 def test_arrays_that_would_take_a_kernel_out_of_bounds_are_refused(change, message):
