@@ -1,7 +1,14 @@
 from .analysis import find_contrasts as find_contrasts
-from .files import load_contrasts as load_contrasts
 from .checking import Check as Check
 from .checking import check as check
+from .files import load_contrasts as load_contrasts
 from .result import Contrasts as Contrasts
 from .settings import ContrastSettings as ContrastSettings
 from .stage import contrasts as contrasts
+from .study.documents import DocumentTermMatrix as DocumentTermMatrix
+from .study.documents import concordance as concordance
+from .study.documents import document_term_matrix as document_term_matrix
+from .study.documents import typical_documents as typical_documents
+from .study.nouns import noun_choice as noun_choice
+from .study.nouns import sketch as sketch
+from .study.tables import find_differences as find_differences

@@ -1,5 +1,6 @@
 """What a contrast analysis returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,8 +53,8 @@ STUDY_COLUMNS = {
 }
 
 
-def _empty(table: str) -> Any:
-    return field(default_factory=lambda: pd.DataFrame(columns=STUDY_COLUMNS[table]))
+def _empty(table: str) -> Callable[[], pd.DataFrame]:
+    return lambda: pd.DataFrame(columns=STUDY_COLUMNS[table])
 
 
 def check_test(test: str) -> None:
@@ -94,12 +95,12 @@ class Contrasts:
     mixtures: csr_array | coo_array | None = None
     comparable: csr_array | coo_array | None = None
     extra: dict[str, pd.DataFrame] = field(default_factory=dict)
-    keywords: pd.DataFrame = _empty("keywords")
-    noun_choice: pd.DataFrame = _empty("noun_choice")
-    prevalence: pd.DataFrame = _empty("prevalence")
-    prevalence_over: pd.DataFrame = _empty("prevalence_over")
-    words_over: pd.DataFrame = _empty("words_over")
-    word_trends: pd.DataFrame = _empty("word_trends")
+    keywords: pd.DataFrame = field(default_factory=_empty("keywords"))
+    noun_choice: pd.DataFrame = field(default_factory=_empty("noun_choice"))
+    prevalence: pd.DataFrame = field(default_factory=_empty("prevalence"))
+    prevalence_over: pd.DataFrame = field(default_factory=_empty("prevalence_over"))
+    words_over: pd.DataFrame = field(default_factory=_empty("words_over"))
+    word_trends: pd.DataFrame = field(default_factory=_empty("word_trends"))
 
     @property
     def findings(self) -> pd.DataFrame:

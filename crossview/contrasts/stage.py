@@ -48,7 +48,16 @@ def contrasts(
         if corrections is not None:
             model = replace(model, corpus=correct_shares(model.corpus, corrections))
             record["corrections"] = [identify(table) for table in list_dictionaries(corrections)]
-        result = find_differences(model, adjust=adjust, over=over, test=test, pairs=pairs, groups=groups, stop_words=stop_words, threads=threads)
+        result = find_differences(
+            model,
+            adjust=adjust,
+            over=over,
+            test=test,
+            pairs=pairs,
+            groups=groups,
+            stop_words=stop_words,
+            threads=threads,
+        )
         record["summary"] = result.summary
         save_contrasts(folder, result)
     for name, kind in result.summary["adjust"].items():

@@ -7,10 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crossview.contrasts.study.uses import find_uses, texts_of
+from crossview.contrasts.study.uses import CONTEXT_CHARACTERS, cut_line, find_uses, texts_of
 from crossview.corpus.prepared import Corpus
 from crossview.errors import InputError
-from crossview.pages.text import CONTEXT_CHARACTERS, cut_line
 from crossview.storage import Run
 from crossview.storage.files import StrPath
 from crossview.training.model import Model
@@ -24,9 +23,7 @@ def corpus_of(run: Source) -> Corpus:
     return run if isinstance(run, Corpus) else run.corpus if isinstance(run, Model) else Run(run).corpus()
 
 
-def concordance(
-    run: Source, word: str, *, topic: int | None = None, context: int = CONTEXT_CHARACTERS
-) -> pd.DataFrame:
+def concordance(run: Source, word: str, *, topic: int | None = None, context: int = CONTEXT_CHARACTERS) -> pd.DataFrame:
     """Every use of a word or phrase: `community, id, topic, left, word, right`, then the document's other columns.
 
     Args:
@@ -67,7 +64,9 @@ def typical_documents(run: StrPath | Model, topic: int, count: int = 5) -> pd.Da
     ranked = np.argsort(-typicality(shares, np.diff(tagged.document_start)), kind="stable")[: np.count_nonzero(shares)]
     chosen = pd.Series(ranked).groupby(tagged.community_of_document[ranked]).head(count).to_numpy()
     chosen = chosen[np.argsort(tagged.community_of_document[chosen], kind="stable")]
-    return _with_documents(model.corpus, chosen, pd.DataFrame({"share": shares[chosen], "text": texts_of(tagged, chosen)}))
+    return _with_documents(
+        model.corpus, chosen, pd.DataFrame({"share": shares[chosen], "text": texts_of(tagged, chosen)})
+    )
 
 
 def typicality(shares: NDArray[np.floating], tokens: NDArray[np.integer]) -> NDArray[np.floating]:

@@ -12,7 +12,7 @@ from crossview.contrasts.comparison import Balance
 from crossview.contrasts.result import FINDING_LEVEL
 from crossview.contrasts.scan import Scan
 from crossview.contrasts.score import effect_sizes
-from crossview.contrasts.study.rates import Sides
+from crossview.contrasts.study.rates import Sides, some_units
 from crossview.contrasts.terms import Terms, indicator
 from crossview.contrasts.units import Units
 from crossview.corpus.prepared import Corpus
@@ -64,7 +64,9 @@ def choice_rows(sides: Sides, units: Units, sets: Sequence[NDArray[np.int32]]) -
     """A noun's rate is its share of its set's tokens, so it does not matter how often a side raises the subject."""
     tokens, spellings = units.totals.sum(axis=0), sides.corpus.tagged.words["word"].to_numpy(object)
     usable = sides.translatable() & (tokens > 0)
-    sets = [own[np.argsort(-tokens[own], kind="stable")] for own in (each[usable[each]] for each in sets) if len(own) > 1]
+    sets = [
+        own[np.argsort(-tokens[own], kind="stable")] for own in (each[usable[each]] for each in sets) if len(own) > 1
+    ]
     start, terms = np.cumsum([0, *map(len, sets)]), sides.word_terms(np.concatenate([np.zeros(0, int), *sets]))
     counts, parts = vstack([units.tokens_of(side) @ terms.members[side].T.tocsr() for side in (0, 1)]).tocsc(), []
     for first, members in zip(start, sets, strict=False):
@@ -72,7 +74,7 @@ def choice_rows(sides: Sides, units: Units, sets: Sequence[NDArray[np.int32]]) -
         size, alone = own.sum(axis=1), indicator(*[np.arange(len(members))] * 2, (len(members),) * 2)
         if np.bincount(units.side, size, 2).min() >= sides.settings.least_tokens:
             used = np.flatnonzero(size)
-            among = Units(own[used], units.document[used], units.cluster[used], units.source[used], units.side_of_source)
+            among = some_units(units, used, own[used])
             each = Terms((alone, alone), terms.translated, terms.direction[first : first + len(members)])
             figures = sides.compare(among, size[used], each)
             name = np.full(len(members), ", ".join(spellings[members]), object)

@@ -13,9 +13,10 @@ from crossview.contrasts.result import NOUN_CHOICE_COLUMNS, SKETCH_COLUMNS
 from crossview.contrasts.settings import ContrastSettings
 from crossview.contrasts.study.documents import Source, corpus_of
 from crossview.contrasts.study.keywords import choice_rows
-from crossview.contrasts.study.rates import Sides, corrected, each_pair
+from crossview.contrasts.study.rates import Sides, corrected, each_pair, some_units
 from crossview.contrasts.study.uses import Uses, find_uses, rows_spelt, spell, texts_of, uses_at
-from crossview.contrasts.units import Units, make_units
+from crossview.contrasts.terms import indicator
+from crossview.contrasts.units import make_units
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.errors import InputError
@@ -55,7 +56,9 @@ def sketch(run: Source, noun: str | Sequence[str], *, pairs: Iterable[Sequence[s
     return corrected(parts or [pd.DataFrame()], corpus, settings).reindex(columns=SKETCH_COLUMNS)
 
 
-def noun_choice(run: Source, nouns: str | Sequence[str], *, pairs: Iterable[Sequence[str]] | None = None) -> pd.DataFrame:
+def noun_choice(
+    run: Source, nouns: str | Sequence[str], *, pairs: Iterable[Sequence[str]] | None = None
+) -> pd.DataFrame:
     """Which of these nouns, all in one language, each community prefers. The columns are those of noun_choice.csv.
 
     Example:
@@ -92,7 +95,9 @@ def _uses_in_each_language(corpus: Corpus, nouns: list[str]) -> tuple[Uses, dict
         # A few quoted tokens of "debt" do not make it a word of Spanish, but a name is the same in both.
         spelt_alike = rates >= rates.max() / 10
         if not spelt_alike.all():
-            spelt_alike |= (rates > 0) & (lemma in _translations(corpus, uses.take(spelt_alike[language_of[uses.document]]))[0])
+            spelt_alike |= (rates > 0) & (
+                lemma in _translations(corpus, uses.take(spelt_alike[language_of[uses.document]]))[0]
+            )
         named += [(each, lemma, uses.take(language_of[uses.document] == each)) for each in np.flatnonzero(spelt_alike)]
     if len(tagged.languages) == 2 and len({language for language, *_ in named}) == 1:
         other = 1 - named[0][0]
@@ -128,7 +133,9 @@ def _uses_of_noun(corpus: Corpus, noun: str) -> tuple[str, Uses]:
         rows = tagged.word_of_token[uses.last]
     kinds = tagged.words[["kind", "pos"]].take(rows)
     if not (kinds["kind"] == "topic").any() and " " not in lemma:
-        raise InputError(f"{noun.strip()!r} is not tagged as a noun in this corpus. `crossview concordance` finds any word.")
+        raise InputError(
+            f"{noun.strip()!r} is not tagged as a noun in this corpus. `crossview concordance` finds any word."
+        )
     return lemma, uses.take((kinds["pos"] != "VERB").to_numpy() | (" " in lemma))
 
 
@@ -149,7 +156,9 @@ def _company(tagged: TaggedCorpus, uses: Uses) -> pd.DataFrame:
     """`use, relation, row` for each adjective joined to a use, and the nearest verb of its clause on each side."""
     tags, found = tagged.words["pos"].to_numpy(object), []
     word, offset, length = tagged.word_of_token, tagged.offset_of_token, tagged.length_of_token
-    for use, (text, document, start, end, first, last) in enumerate(zip(texts_of(tagged, uses.document), *(column.tolist() for column in uses), strict=True)):
+    for use, (text, document, start, end, first, last) in enumerate(
+        zip(texts_of(tagged, uses.document), *(column.tolist() for column in uses), strict=True)
+    ):
         before = range(first - 1, tagged.document_start[document] - 1, -1)
         after = range(last + 1, tagged.document_start[document + 1])
         for relation, tokens, edge in ((1, before, start), (2, after, end)):
@@ -169,17 +178,14 @@ def _company(tagged: TaggedCorpus, uses: Uses) -> pd.DataFrame:
 
 def _sketch_rows(sides: Sides, uses: Uses, company: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Each use of the noun is a unit, within its document or cluster."""
-    corpus = sides.corpus
-    community = corpus.tagged.community_of_document[uses.document]
-    if not np.isin(sides.pair, community).any():
-        return
-    chosen = np.flatnonzero(np.isin(community, sides.pair))
-    order, grouping = arrange(corpus, sides.pair, uses.document[chosen])
-    chosen, translatable = chosen[order], sides.translatable()
-    for number, relation in enumerate(RELATIONS):
+    whole, unit = make_units(sides.corpus, sides.pair), np.full(len(sides.corpus.tagged.documents), -1)
+    unit[whole.document] = np.arange(len(whole.document))
+    unit, translatable = unit[uses.document], sides.translatable()
+    chosen = np.argsort(unit, kind="stable")[np.count_nonzero(unit < 0) :]
+    for number, relation in enumerate(RELATIONS if len(chosen) else ()):
         own = company[company["relation"] == number]
         tokens = indicator(own["use"], own["row"], (len(uses.document), len(translatable)))[chosen]
-        units = Units(tokens, uses.document[chosen], *grouping)
+        units = some_units(whole, unit[chosen], tokens)
         words = np.flatnonzero(units.totals.sum(axis=0) >= FEWEST_LISTED)
         terms, size = sides.word_terms(words), np.bincount(units.side, minlength=2)
         rows = pd.DataFrame(sides.compare(units, np.ones(len(chosen)), terms))

@@ -29,7 +29,10 @@ def period_rows(
     and are compared in their topic, unless they were found in the whole corpus.
     """
     found = found[found["community"].isin(sides.names) & found["versus"].isin(sides.names)]
-    terms, side = sides.word_terms(found["word_rows"].to_numpy(int)), (found["community"] == sides.names[1]).to_numpy(int)
+    terms, side = (
+        sides.word_terms(found["word_rows"].to_numpy(int)),
+        (found["community"] == sides.names[1]).to_numpy(int),
+    )
     windows = csr_array(np.ones((1, len(units.side)), np.float32))
     if mixtures is None:
         terms, size, about = replace(terms, translated=False), np.diff(units.tokens.indptr), []
@@ -69,7 +72,9 @@ def _periods(times: NDArray[np.float64], units: Units) -> list[NDArray[np.bool_]
     period = np.floor(pd.Series(times).rank(pct=True).to_numpy() * PERIODS - 1e-9)
     marks = (period == number for number in range(PERIODS))
     return [
-        within for within in marks if all(len(np.unique(units.cluster[within & (units.side == side)])) > 1 for side in (0, 1))
+        within
+        for within in marks
+        if all(len(np.unique(units.cluster[within & (units.side == side)])) > 1 for side in (0, 1))
     ]
 
 
@@ -87,13 +92,17 @@ def word_trends(rows: pd.DataFrame) -> pd.DataFrame:
     slope, tokens = total(weight * centred * rows["lean"]) / spread, total(rows["count"] + rows["versus_count"])
     ends = [centred.groupby(level=0).agg(end) for end in ("first", "last")]
     leans, errors = [mean + slope * at for at in ends], [np.sqrt(1 / total(weight) + at**2 / spread) for at in ends]
-    reverses = np.prod([np.sign(lean) * (lean.abs() > Z_95 * error) for lean, error in zip(leans, errors, strict=True)], 0) < 0
+    reverses = (
+        np.prod([np.sign(lean) * (lean.abs() > Z_95 * error) for lean, error in zip(leans, errors, strict=True)], 0) < 0
+    )
     first, last = (
         effect_sizes(lean.clip(-1, 1).to_numpy(), error.to_numpy(), tokens.to_numpy(float))["log2_ratio"]
         for lean, error in zip(leans, errors, strict=True)
     )
     p = 2 * upper_tail(np.abs(slope) * np.sqrt(spread))
     q, groups = benjamini_hochberg(p), rows.groupby(level=0)
-    table = groups[_NAMING].first().assign(periods=groups.size(), first_log2_ratio=first, last_log2_ratio=last, p=p, q=q)
+    table = (
+        groups[_NAMING].first().assign(periods=groups.size(), first_log2_ratio=first, last_log2_ratio=last, p=p, q=q)
+    )
     table["change"] = np.where(q <= FINDING_LEVEL, gap_change(*leans, reverses), "")
     return table.sort_values("p", kind="stable", ignore_index=True)[WORD_TREND_COLUMNS]

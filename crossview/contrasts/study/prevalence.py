@@ -119,10 +119,20 @@ class TopicShares:
             if (rest := counted & (sources != source)).any():
                 without = estimate(design[rest], self.mixtures[rest].tocsc(), cluster[rest], combinations)
                 least_q = np.fmax(least_q, np.where(without.estimate * found.estimate < 0, 1, without.p))
-        topics, compares = found.se.shape[1], [about.get("kind") in ("difference", "gap trend") for about, _ in questions]
+        topics, compares = (
+            found.se.shape[1],
+            [about.get("kind") in ("difference", "gap trend") for about, _ in questions],
+        )
         least_q *= np.array(compares)[:, None] & (found.p <= FINDING_LEVEL)
         low, high = found.estimate - found.half_interval, found.estimate + found.half_interval
-        figures = {"estimate": found.estimate, "se": found.se, "low": low, "high": high, "p": found.p, "least_q": least_q}
+        figures = {
+            "estimate": found.estimate,
+            "se": found.se,
+            "low": low,
+            "high": high,
+            "p": found.p,
+            "least_q": least_q,
+        }
         table = pd.DataFrame([about for about, _ in questions]).merge(pd.DataFrame({"topic": range(topics)}), "cross")
         return table.assign(**{name: values.ravel() for name, values in figures.items()})
 
@@ -133,4 +143,6 @@ def _constant(times: Floats) -> Floats:
 
 def gap_change(first: Any, last: Any, reverses: Any) -> NDArray[np.str_]:
     """What a gap does between two times. `reverses` marks those that are significant at both, with opposite signs."""
-    return np.select([reverses, np.abs(np.asarray(last)) > np.abs(np.asarray(first))], ["reverses", "widens"], "narrows")
+    return np.select(
+        [reverses, np.abs(np.asarray(last)) > np.abs(np.asarray(first))], ["reverses", "widens"], "narrows"
+    )

@@ -103,6 +103,14 @@ class Sides:
         return rows.assign(community=self.names[rows["side"]], versus=self.names[1 - rows["side"]], **named)
 
 
+def some_units(units: Units, chosen: NDArray[np.intp], tokens: csr_array) -> Units:
+    """The `chosen` units, in rising order and with any repeats, holding other tokens."""
+    sources, source = np.unique(units.source[chosen], return_inverse=True)
+    return Units(
+        tokens, units.document[chosen], units.cluster[chosen], source.astype(np.int32), units.side_of_source[sources]
+    )
+
+
 def each_pair(
     corpus: Corpus, pairs: Iterable[Pair], covariates: Floats | None, settings: ContrastSettings, pool: Executor
 ) -> Iterator[Sides]:

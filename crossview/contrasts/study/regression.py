@@ -71,7 +71,10 @@ def _inflate(basis: Floats, cluster: NDArray[np.intp]) -> tuple[Floats, Floats]:
     """Each cluster's rows, scaled up by as much as the fit shrinks its residuals, and the directions it alone decides."""
     left = 1 - np.sum(basis**2, axis=1)
     single = np.bincount(cluster)[cluster] == 1
-    inflated, alone = basis / np.sqrt(np.where(left > _ZERO, left, np.inf))[:, None], [basis[single & (left <= _ZERO)].T]
+    inflated, alone = (
+        basis / np.sqrt(np.where(left > _ZERO, left, np.inf))[:, None],
+        [basis[single & (left <= _ZERO)].T],
+    )
     rows = np.flatnonzero(~single)[np.argsort(cluster[~single], kind="stable")]
     for own in np.split(rows, np.flatnonzero(np.diff(cluster[rows])) + 1) if len(rows) else ():
         vectors, values, axes = np.linalg.svd(basis[own], full_matrices=False)

@@ -137,7 +137,8 @@ def _summary(result: Contrasts, covariates: Covariates, time: Column | None, tra
         "Each document's topic shares, inferred from its topic words, were regressed on its community by least squares, "
         "with bias-reduced robust standard errors (Bell and McCaffrey 2002).",
         covariates.kinds and f"All comparisons were adjusted for {', '.join(covariates.kinds)}.",
-        time and f"Change over {time.name} was tested as a linear trend, and shares are drawn as natural cubic splines.",
+        time
+        and f"Change over {time.name} was tested as a linear trend, and shares are drawn as natural cubic splines.",
     ]
     return result.summary | {
         "adjust": covariates.kinds,

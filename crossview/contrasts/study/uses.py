@@ -6,8 +6,6 @@ from itertools import groupby, repeat
 from typing import NamedTuple
 
 import numpy as np
-
-
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -17,6 +15,7 @@ from crossview.errors import InputError
 from crossview.reading.words import normalise_word
 
 LONGEST_QUERY = 200
+CONTEXT_CHARACTERS = 80
 
 
 class Uses(NamedTuple):
@@ -66,7 +65,13 @@ def find_uses(corpus: Corpus, word: str) -> Uses:
 
 def uses_at(tagged: TaggedCorpus, first: NDArray[np.int64], last: NDArray[np.int64]) -> Uses:
     document, offset = np.searchsorted(tagged.document_start, first, side="right") - 1, tagged.offset_of_token
-    return Uses(document, offset[first].astype(np.int64), offset[last].astype(np.int64) + tagged.length_of_token[last], first, last)
+    return Uses(
+        document,
+        offset[first].astype(np.int64),
+        offset[last].astype(np.int64) + tagged.length_of_token[last],
+        first,
+        last,
+    )
 
 
 def texts_of(tagged: TaggedCorpus, documents: NDArray[np.int64]) -> Iterator[str]:
@@ -95,10 +100,25 @@ def _written(tagged: TaggedCorpus, words: str) -> Uses:
     whole, found = re.compile(rf"{pattern}(?!\w)", re.IGNORECASE), []
     for document in np.flatnonzero(holds).tolist():
         text, own = tagged.texts[document].as_py(), slice(*tagged.document_start[document : document + 2])
-        spans = [match.span() for match in whole.finditer(text) if not text[max(match.start() - 1, 0) : match.start()].isalnum()]
+        spans = [
+            match.span()
+            for match in whole.finditer(text)
+            if not text[max(match.start() - 1, 0) : match.start()].isalnum()
+        ]
         if spans:
             (start, end), offsets = np.transpose(spans), tagged.offset_of_token[own]
             first = np.searchsorted(offsets + tagged.length_of_token[own], start, side="right")
             last = np.searchsorted(offsets, end) - 1
             found.append([np.full(len(start), document), start, end, own.start + first, own.start + last])
     return Uses(*np.hstack([np.zeros((5, 0), np.int64), *found]))
+
+
+def cut_line(text: str, start: int, end: int, context: int = CONTEXT_CHARACTERS) -> tuple[str, str, str]:
+    """`text[start:end]` between the whole words around it, on one line. An ellipsis marks where text is cut off."""
+    left, right = text[max(0, start - context) : start], text[end : end + context]
+    if start > context:
+        left = "…" + left[left.find(" ") + 1 :]
+    if end + context < len(text):
+        right = right.rsplit(" ", 1)[0] + "…"
+    # The bars keep the space, or the lack of one, on each side of the token.
+    return " ".join(f"{left}|".split())[:-1], text[start:end], " ".join(f"|{right}".split())[1:]

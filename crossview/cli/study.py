@@ -1,0 +1,89 @@
+"""`crossview concordance` and `crossview sketch`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crossview.cli.options import RunFolder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CsvFile = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write every row to this CSV file.")
+]
+_LINES_SHOWN, _WORDS_SHOWN, _CONTEXT_SHOWN = 20, 10, 45
+
+
+def concordance(
+    run: RunFolder,
+    word: Annotated[str, typer.Argument(metavar="WORD", help="A lemma, or any word or phrase.", show_default=False)],
+    topic: Annotated[int | None, typer.Option(metavar="K", help="Only the uses in this topic.")] = None,
+    output: _CsvFile = None,
+) -> None:
+    """Show a word or phrase in context, in each community."""
+    from crossview.contrasts import concordance
+
+    lines = concordance(run, word, topic=topic)
+    if lines.empty:
+        _show(f"{word!r} is not used in {'this corpus' if topic is None else f'topic {topic}'}.")
+    for community, own in lines.groupby("community", sort=False):
+        shown = own.sample(0 if output else min(len(own), _LINES_SHOWN), random_state=0).sort_index()
+        rest = f". Here are {len(shown)} at random; -o FILE writes all" if 0 < len(shown) < len(own) else ""
+        _show(f"{community}: {len(own):,} uses in {own['id'].nunique():,} documents{rest}.")
+        for left, found, right, name in shown[["left", "word", "right", "id"]].to_numpy():
+            line = f"{left[-_CONTEXT_SHOWN:]:>{_CONTEXT_SHOWN}}[{found}]{right[:_CONTEXT_SHOWN]:{_CONTEXT_SHOWN}}"
+            _show(f"{line}  {name}")
+    _write(lines, output)
+
+
+def sketch(
+    run: RunFolder,
+    noun: Annotated[
+        str,
+        typer.Argument(metavar="NOUN", help="A noun or phrase, or several with commas between.", show_default=False),
+    ],
+    pairs: Annotated[
+        list[str] | None, typer.Option("--pair", metavar="A,B", help="Compare only these two communities. Repeatable.")
+    ] = None,
+    output: _CsvFile = None,
+) -> None:
+    """Show the adjectives and verbs that go with a noun, and test which of them one community uses more."""
+    from crossview.contrasts import sketch
+    from crossview.contrasts.result import FINDING_LEVEL
+
+    rows = sketch(run, noun, pairs=pairs)
+    found = rows["q"] <= FINDING_LEVEL
+    counts = (
+        rows["count"].map("{:.0f}".format).astype(str) + " : " + rows["versus_count"].map("{:.0f}".format).astype(str)
+    )
+    rows_shown = rows.assign(
+        cell=rows["word"].astype(str) + found.map({True: "* ", False: " "}).astype(str) + counts, found=found
+    )
+    for (community, versus), own in rows_shown.groupby(["community", "versus"]):
+        first = own.iloc[0]
+        _show(
+            f"\nMore with {first['noun']} in {community} ({first['uses']:,} uses) than in {versus} ({first['versus_uses']:,}):"
+        )
+        for relation, words in own.sort_values(["found", "count"], ascending=False).groupby("relation"):
+            _show(f"  {relation + ':':13}{', '.join(words['cell'].head(_WORDS_SHOWN))}")
+    _show(
+        f"\n{found.sum():,} of {rows['p'].count():,} tested words differ (* q ≤ 0.05). The others may lean by chance."
+    )
+    _write(rows, output)
+
+
+def _show(line: str) -> None:
+    """A document's control characters must not reach the terminal."""
+    typer.echo("".join(character if character.isprintable() or character == "\n" else " " for character in line))
+
+
+def _write(table: pd.DataFrame, output: Path | None) -> None:
+    from crossview.storage import write_csv
+
+    if output:
+        write_csv(table, output)
+        _show(f"Wrote {len(table):,} rows to {output}.")
