@@ -29,6 +29,7 @@ def render(result: "Associations") -> str:
         predictable=predictable(result.evaluation),
         mean_curve=mean_curve(result.path, result.evaluation),
         attribute_curves=attribute_curves(result.path, result.evaluation) if several else None,
+        fold_sizes=pd.DataFrame(result.summary["fold_sizes"]).to_dict("list"),
         scores=_scores(result.evaluation),
         comparisons=_comparisons(result),
         strongest_r=max(result.terms["r"].abs(), default=1) or 1,
@@ -60,7 +61,7 @@ def _comparisons(result: "Associations") -> list[dict[str, Any]]:
         {
             "chosen": point == "chosen",
             "size": rows["size"].iloc[0],
-            "dropped": 1 - rows["size"].iloc[0] / vocabulary,
+            "vocabulary": vocabulary,
             "r": rows["r_lasso"].iloc[0],
             "rivals": [
                 {**row, "versus": FEATURE_NAMES[row["versus"]], "outcome": outcome(row["difference"], row["p"])}

@@ -35,10 +35,10 @@ def verdict(evaluation: pd.DataFrame, comparisons: pd.DataFrame) -> str:
             "Rely only on associations that are marked as significant."
         )
     rows = comparisons[(comparisons["at"] == "chosen") & (comparisons["attribute"] == MEAN)].set_index("versus")
-    full, size = rows.loc["full"], rows["size"].iloc[0]
+    full = rows.loc["full"]
     loss = {"better": "a significant gain", "worse": "a significant loss"}.get(outcome(full["difference"], full["p"]))
     return (
-        f"On held-out authors, {size:,} selected {'term predicts' if size == 1 else 'terms predict'} the attributes "
+        "On held-out authors, the terms selected in each training fold predict the attributes "
         f"with a mean r of {full['r_lasso']:.3f}, against {full['r_versus']:.3f} for the full vocabulary: "
         f"{loss or 'no significant loss'}."
     )

@@ -15,7 +15,8 @@ class Detail:
         words, documents: For each topic and community shown.
         findings: In all.
         others: Families, results for word groups, doubted words and near misses: this many of each.
-        pairs: Notes that a topic is rare in one community of a pair.
+        keywords: In all.
+        pairs: Topic shares, tests of them, and notes that a topic is rare on one side: this many of each.
         lines: Concordance lines for each side of each finding.
     """
 
@@ -24,6 +25,7 @@ class Detail:
     documents: int
     findings: int
     others: int
+    keywords: int
     pairs: int
     lines: int
 
@@ -35,7 +37,7 @@ class Detail:
             return max(least, min(int(value), most))
 
         communities = min(communities, within(2, size / 2500 / topics, 40))
-        findings = min(findings, int(size / (5000 if communities == 2 else 8000)))
+        findings = min(findings, int(size / (6000 if communities == 2 else 9000)))
         cards = topics * communities
         return cls(
             communities=communities,
@@ -43,6 +45,7 @@ class Detail:
             documents=within(0, size / 3000 / cards, 2),
             findings=findings,
             others=int(size / 70_000),
-            pairs=int(size / 500),
-            lines=within(1, size / 1400 / (findings + topics), 8),
+            keywords=int(size / 7000),
+            pairs=int(size / 4000),
+            lines=within(1, size / 1800 / (findings + topics), 8),
         )

@@ -6,7 +6,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crossview.corpus import Corpus
-from crossview.reading.columns import column_key, is_missing, to_label
+from crossview.reading.columns import column_key, to_label
 from crossview.report.wording import shorten
 
 CITATION_COLUMNS = ["id", "title", "date", "source"]
@@ -25,7 +25,7 @@ def cite(corpus: Corpus, documents: ArrayLike) -> pd.DataFrame:
     for column, names in candidates.items():
         found = [spelt[key] for key in map(column_key, filter(None, names)) if key in spelt]
         values = table[found[0]].tolist() if found else [None] * len(table)
-        columns[column] = ["" if is_missing(value) else to_label(value).removesuffix(" 00:00:00") for value in values]
+        columns[column] = [to_label(value).removesuffix(" 00:00:00") for value in values]
     return pd.DataFrame(columns, dtype=object)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csc_array, csr_array
 
+from crossview.contrasts.study.uses import cut_line
 from crossview.corpus import Corpus, word_table
 from crossview.errors import InputError
 from crossview.report.documents import cite
@@ -19,7 +20,6 @@ NEIGHBOURS = (-2, -1, 1, 2)
 LONGEST_GAP = 20
 # The nearer, the likelier that it is the word's own subject, object or head.
 HALF_WEIGHT_GAP = 6
-CONTEXT_CHARACTERS = 80
 # Nouns are ranked from a sample of the uses, which bounds the work on a large corpus.
 USES_FOR_EACH_SIDE = 1000
 USES_IN_ALL = 600_000
@@ -236,17 +236,6 @@ def _concordance(model: Model, uses: pd.DataFrame, limit: int) -> pd.DataFrame:
     cited = cite(model.corpus, shown["document"]).set_axis(shown.index)
     lines.insert(0, "id", cited.pop("id"))
     return lines.join(cited).assign(side=shown["side"]).sort_index()
-
-
-def cut_line(text: str, start: int, end: int, context: int = CONTEXT_CHARACTERS) -> tuple[str, str, str]:
-    """`text[start:end]` between the whole words around it, on one line. An ellipsis marks where text is cut off."""
-    left, right = text[max(0, start - context) : start], text[end : end + context]
-    if start > context:
-        left = "…" + left[left.find(" ") + 1 :]
-    if end + context < len(text):
-        right = right.rsplit(" ", 1)[0] + "…"
-    # The bars keep the space, or the lack of one, on each side of the token.
-    return " ".join(f"{left}|".split())[:-1], text[start:end], " ".join(f"|{right}".split())[1:]
 
 
 def _label(sides: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

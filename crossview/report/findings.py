@@ -96,7 +96,7 @@ def page_rows(table: pd.DataFrame, communities: list[dict[str, Any]]) -> list[di
     columns = {}
     for name, column in table.items():
         if name in ("community", "versus"):
-            columns[name] = [number[value] for value in column]
+            columns[name] = [number.get(value) for value in column]
         else:
             values = column.clip(-ENDLESS, ENDLESS) if column.dtype.kind == "f" else column
             columns[name] = values.astype(object).where(values.notna(), None).tolist()
@@ -112,21 +112,31 @@ def describe_contrasts(
         for name, side in (("subject", "community"), ("instead", "versus"))
     }
     rows = page_rows(with_ratios(shown).assign(**glosses), communities)
-    for row in rows:
-        row["sides"] = [{"nouns": [], "lines": []}, {"nouns": [], "lines": []}]
-    names = shown["community"].tolist()
-
-    def side(position: int, name: str) -> dict[str, list[Any]]:
-        return rows[position]["sides"][name != names[position]]
-
     nouns = evidence.nouns
     meanings = glossary(nouns.assign(word=nouns["noun"], topic=shown["topic"].to_numpy(int)[nouns["contrast"]]))
-    for (position, name, noun, _, documents), gloss in zip(nouns.to_numpy().tolist(), meanings, strict=True):
+    add_evidence(rows, evidence, meanings, communities, citations)
+    return rows
+
+
+def add_evidence(
+    rows: list[dict[str, Any]],
+    evidence: Evidence,
+    glosses: list[str],
+    communities: list[dict[str, Any]],
+    citations: Citations,
+) -> None:
+    """Give rows their `sides`. `glosses` are those of the evidence's nouns."""
+    for row in rows:
+        row["sides"] = [{"nouns": [], "lines": []}, {"nouns": [], "lines": []}]
+
+    def side(position: int, name: str) -> dict[str, list[Any]]:
+        return rows[position]["sides"][name != communities[rows[position]["community"]]["name"]]
+
+    for (position, name, noun, _, documents), gloss in zip(evidence.nouns.to_numpy().tolist(), glosses, strict=True):
         side(position, name)["nouns"].append([noun, gloss, documents])
     lines = evidence.lines[["contrast", "community", "left", "token", "right", *CITATION_COLUMNS]]
     for position, name, left, token, right, *citation in lines.to_numpy().tolist():
         side(position, name)["lines"].append([citations.number(citation), left, token, right])
-    return rows
 
 
 def _gloss_lists(shown: pd.DataFrame, column: str, side: str, glossary: Glossary) -> pd.Series:

@@ -1,8 +1,9 @@
-"""The user's names for topics. Equal names merge topics, and "-" hides one. No test is made again."""
+"""The user's names for topics. Equal names merge topics, and "-" hides one. No word is tested again."""
 
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from crossview.contrasts.result import Contrasts
+from crossview.contrasts.terms import indicator
 from crossview.errors import InputError
 from crossview.report.wording import shorten
 from crossview.storage.files import StrPath
@@ -47,12 +49,20 @@ class Labels:
     def names(self) -> list[str]:
         return [name or nouns for name, nouns in zip(self.given, self.nouns, strict=True)]
 
+    @property
+    def merges(self) -> list[list[int]]:
+        return [members for members in self.shown.values() if len(members) > 1]
+
+    @property
+    def adding(self) -> csr_array:
+        """(topics, topics), which adds each topic's column to the one that it is merged into."""
+        return indicator(np.arange(len(self.given)), self.merged_into, (len(self.given), len(self.given)))
+
     def merge(self, model: Model) -> Model:
         """The model with merged topics' counts added up. The topics that were merged into others are left empty."""
-        topics, chain = np.arange(model.topic_count), model.reported
-        if (self.merged_into == topics).all():
+        if not self.merges:
             return model
-        adding = csr_array((np.ones(len(topics), np.float32), (topics, self.merged_into)), (len(topics),) * 2)
+        chain, adding = model.reported, self.adding
         counts = tuple(own @ adding for own in chain.word_counts)
         return replace(model, chains=(replace(chain, word_counts=counts, mixtures=chain.mixtures @ adding),))
 
@@ -64,8 +74,10 @@ class Labels:
         return pd.concat([pd.DataFrame(named, table.index), table.drop(columns=list(named), errors="ignore")], axis=1)
 
     def apply_to_contrasts(self, contrasts: Contrasts) -> Contrasts:
-        tables = ("table", "families", "groups", "group_pairs", "no_counterpart", "one_sided_topics")
-        return replace(contrasts, **{name: self.apply(getattr(contrasts, name)) for name in tables})
+        names = ("table", "families", "groups", "group_pairs", "no_counterpart", "one_sided_topics", "prevalence")
+        tables: dict[str, Any] = {name: self.apply(getattr(contrasts, name)) for name in names}
+        over = contrasts.prevalence_over.rename(columns={"label": "time_label"})
+        return replace(contrasts, **tables, prevalence_over=self.apply(over))
 
 
 def read_labels(table: StrPath | pd.DataFrame | None, model: Model) -> Labels:
@@ -77,7 +89,7 @@ def read_labels(table: StrPath | pd.DataFrame | None, model: Model) -> Labels:
     rows = [] if table is None else read_table(table, ("topic", "label"))[["topic", "label"]].to_numpy().tolist()
     for cell, name in rows:
         # The page saves a hyphen behind an apostrophe, so that spreadsheets do not take it for a formula.
-        name = "" if is_missing(name) else " ".join(re.sub(r"^'(?='*[=+\-@])", "", to_label(name)).split())
+        name = " ".join(re.sub(r"^'(?='*[=+\-@])", "", to_label(name)).split())
         if not name:
             continue
         topic = pd.to_numeric(pd.Series([cell], dtype=object), errors="coerce").iloc[0]

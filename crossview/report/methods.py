@@ -15,6 +15,8 @@ COMMUNITIES_NAMED = 8
 
 # A work is listed when the paragraph holds its key.
 _REFERENCES = {
+    "Bell and McCaffrey": "Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear "
+    "regression with multi-stage samples. Survey Methodology, 28(2), 169–181.",
     "Benjamini and Hochberg": "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a "
     "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B, 57(1), 289–300.",
     "Deerwester et al.": "Deerwester, S., Dumais, S. T., Furnas, G. W., Landauer, T. K. and Harshman, R. (1990). "
@@ -54,7 +56,7 @@ def write_methods(run: Run, model: Model, summary: Mapping[str, Any], labels: La
         cleaning=[step for step in cleaning_steps(prepared).values() if not step.startswith("left out")],
         relative=ratios_are_relative(summary),
         corrected=bool(run.record("contrasts").get("corrections")),
-        merged=[len(members) for members in labels.shown.values() if len(members) > 1],
+        merged=list(map(len, labels.merges)),
         hidden=labels.given.count(HIDDEN),
         settings=model.settings,
         version=trained["versions"]["crossview"],

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from markupsafe import Markup
 from crossview.contrasts.result import FINDING_LEVEL, Contrasts
 from crossview.diagnostics import STABLE, predictive_checks, topic_stability
 from crossview.pages import listing, render_page
-from crossview.report import findings, overview
+from crossview.report import findings, overview, study
 from crossview.report.detail import SIZE_LIMIT, Detail
 from crossview.report.documents import Citations
 from crossview.report.evidence import find_evidence
@@ -19,6 +20,7 @@ from crossview.report.figures import contrast_figures, topics_figure, trace_figu
 from crossview.report.glossary import Glossary
 from crossview.report.labels import LONGEST_LABEL, Labels, read_labels
 from crossview.report.methods import write_methods
+from crossview.report.study_figures import keyword_figures, share_figures, time_figures
 from crossview.report.topics import add_test_results, describe_topics
 from crossview.report.wording import describe_classes, describe_communities, describe_sections
 from crossview.storage import Run
@@ -38,10 +40,15 @@ class Page:
 
 
 def build_page(
-    run: Run, model: Model, contrasts: Contrasts, size_limit: int = SIZE_LIMIT, labels: Labels | None = None
+    run: Run,
+    model: Model,
+    contrasts: Contrasts,
+    size_limit: int = SIZE_LIMIT,
+    labels: Labels | None = None,
+    nouns: Sequence[str] = (),
 ) -> Page:
     """The fullest page within the limit. Unusually long words or ids take another try, with less detail."""
-    builder, size = _Builder(run, model, contrasts, labels or read_labels(None, model)), float(size_limit)
+    builder, size = _Builder(run, model, contrasts, labels or read_labels(None, model), nouns), float(size_limit)
     counts = {
         "topics": model.topic_count,
         "communities": len(model.corpus.tagged.communities),
@@ -57,10 +64,16 @@ def build_page(
 class _Builder:
     """Holds the parts that are the same at any level of detail."""
 
-    def __init__(self, run: Run, model: Model, contrasts: Contrasts, labels: Labels) -> None:
+    def __init__(self, run: Run, model: Model, contrasts: Contrasts, labels: Labels, nouns: Sequence[str]) -> None:
         self.run, self.model, self.labels, self.corpus = run, model, labels, model.corpus
-        self.merged, self.contrasts = labels.merge(model), labels.apply_to_contrasts(contrasts)
+        self.merged, self.contrasts = (
+            labels.merge(model),
+            labels.apply_to_contrasts(study.with_merged_shares(contrasts, model, labels)),
+        )
         self.communities = describe_communities(model.corpus.tagged, contrasts.summary["pairs"])
+        names = [community["name"] for community in self.communities]
+        self.pairs = [sorted(map(names.index, pair)) for pair in contrasts.summary["pairs"]]
+        self.sketches = study.sketch_nouns(self.merged, contrasts, labels, nouns)
         self.glossary = Glossary(self.merged)
         self.findings = findings.all_findings(self.contrasts)
         self.hidden_findings = len(contrasts.findings) + len(contrasts.family_findings) - len(self.findings)
@@ -84,16 +97,25 @@ class _Builder:
             comparable=contrasts.comparable_documents,
         )
         rows = findings.describe_contrasts(shown, evidence, communities, self.glossary, citations)
+        study.add_changes(rows, contrasts, "contrasts", communities)
+        shares = study.share_rows(contrasts, communities, detail)
         group_pairs = findings.with_ratios(contrasts.group_pairs.sort_values("p").head(detail.others))
         figures = {
             "topics": topics_figure(topics, self.labels.names, communities),
             "trace": trace_figure(self.model),
             **contrast_figures(topics, rows, communities),
+            **share_figures(shares, self.pairs[: detail.others // 4], communities),
+            **keyword_figures(contrasts.keywords, self.pairs[: detail.others // 4], communities),
+            **time_figures(contrasts, communities, detail.others),
         }
         data = self._facts() | {
             "topics": [topics.get(number) for number in range(self.model.topic_count)],
             "contrasts": rows,
             "groupPairs": findings.page_rows(group_pairs, communities),
+            "shares": shares,
+            "keywords": study.keyword_rows(self.model, contrasts, communities, detail, citations),
+            "choices": study.choice_rows(contrasts, communities, detail),
+            "sketches": [study.describe_sketch(table, communities, self.glossary) for table in self.sketches],
             "documents": list(citations),
         }
         html = render_page("crossview.report", "report.html", data=data, figures=figures, **self._context())
@@ -102,10 +124,12 @@ class _Builder:
 
     def _facts(self) -> dict[str, Any]:
         """What the page's scripts need to know of the run."""
-        summary, names = self.contrasts.summary, [community["name"] for community in self.communities]
+        summary = self.contrasts.summary
         return {
             "communities": self.communities,
-            "pairs": [sorted(map(names.index, pair)) for pair in summary["pairs"]],
+            "pairs": self.pairs,
+            "over": summary.get("over"),
+            "adjusted": listing(summary.get("adjust", ())),
             "labels": self.labels.given,
             "nouns": self.labels.nouns,
             # Names that a reader types are kept in the browser for this model and these labels alone.
@@ -135,6 +159,7 @@ class _Builder:
             "languages": len(corpus.tagged.languages),
             "summary": self.contrasts.summary,
             "counts": self.findings["section"].value_counts().to_dict(),
+            "topics_differing": self.contrasts.share_findings["topic"].nunique(),
             "hidden_findings": self.hidden_findings,
             "overlap": overview.overlap_table(self.contrasts, self.communities),
             "prepared": prepared,
@@ -155,7 +180,12 @@ class _Builder:
         tables = {"findings": self.findings, "corpora": self.corpora, "predictive_checks": self.checks}
         if self.convergence["table"] is not None:
             tables["convergence"] = self.convergence["table"]
+        if self.sketches:
+            tables["sketches"] = findings.with_ratios(pd.concat(self.sketches))
         if any(self.labels.given):
+            for name in ("prevalence", "prevalence_over"):
+                if len(table := getattr(self.contrasts, name)):
+                    tables[name] = table.drop(columns="model_topic")
             for name, table in (("topics", self.merged.topics), ("topic_summary", self.merged.summary)):
                 shown = table[table["topic"].isin(list(self.labels.shown))]
                 tables[name] = self.labels.apply(shown).drop(columns="model_topic")

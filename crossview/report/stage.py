@@ -1,6 +1,7 @@
 """The `report` stage."""
 
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,13 @@ from crossview.storage.files import StrPath, sha256
 from crossview.training.model import Model
 
 
-def report(run: StrPath, *, labels: StrPath | pd.DataFrame | None = None, model: Model | None = None) -> Path:
+def report(
+    run: StrPath,
+    *,
+    labels: StrPath | pd.DataFrame | None = None,
+    nouns: str | Iterable[str] = (),
+    model: Model | None = None,
+) -> Path:
     """Write report.html into a run that has its contrasts, and return its path.
 
     The folder `report` beside it gets the page's figures as SVG, its tables as CSV and its methods as text.
@@ -25,6 +32,7 @@ def report(run: StrPath, *, labels: StrPath | pd.DataFrame | None = None, model:
     Args:
         labels: A table with the columns `topic, label`, as the page saves it. Equal labels merge topics, and "-" hides
             one, in the page and in that folder.
+        nouns: Nouns to give a page with their sketch, besides the few that get one anyway.
         model: The run's own model, if it is in memory already. That saves reading it again.
 
     Example:
@@ -37,7 +45,7 @@ def report(run: StrPath, *, labels: StrPath | pd.DataFrame | None = None, model:
         contrasts, model = load_contrasts(run), model or run.model()
         named = read_labels(labels, model)
         record["labels"] = {str(topic): name for topic, name in enumerate(named.given) if name}
-        page = build_page(run, model, contrasts, labels=named)
+        page = build_page(run, model, contrasts, labels=named, nouns=[nouns] if isinstance(nouns, str) else list(nouns))
         (folder / "report.html").write_bytes(page.html)
         files = folder / "report"
         files.mkdir()

@@ -9,10 +9,11 @@ from pyarrow.compute import utf8_slice_codeunits
 
 from crossview.contrasts.findings import stack
 from crossview.contrasts.result import Contrasts
+from crossview.contrasts.study.documents import typicality
+from crossview.contrasts.study.uses import cut_line
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.report.detail import Detail
 from crossview.report.documents import Citations, cite
-from crossview.report.evidence import cut_line
 from crossview.report.findings import page_rows
 from crossview.report.glossary import Glossary
 from crossview.report.labels import Labels
@@ -22,8 +23,6 @@ from crossview.training.model import Model
 FEW_COMMUNITIES = 6
 NOUNS_IN_LINE = 8
 OPENING_CHARACTERS = 240
-# A short document can fall wholly in one topic by luck, so its share is discounted as if by this many other tokens.
-_DOUBT_TOKENS = 20
 _LEAST_TYPICAL_SHARE = 0.1
 # A word with less than half a token in a topic only strayed into it during sampling.
 _LEAST_TOKENS = 0.5
@@ -83,7 +82,6 @@ def _add_documents(topics: Topics, model: Model, limit: int, citations: Citation
         return
     tagged, mixtures = model.corpus.tagged, model.reported.mixtures.tocsc()
     lengths = np.diff(tagged.document_start)
-    trust = (lengths / (lengths + _DOUBT_TOKENS)).astype(np.float32)
     chosen = []
     for number, topic in topics.items():
         cells = slice(*mixtures.indptr[number : number + 2])
@@ -91,7 +89,7 @@ def _add_documents(topics: Topics, model: Model, limit: int, citations: Citation
         documents, shares = mixtures.indices[cells][typical], mixtures.data[cells][typical]
         for side in topic["sides"][:FEW_COMMUNITIES]:
             own = np.flatnonzero(tagged.community_of_document[documents] == side["community"])
-            best = own[np.argsort(-shares[own] * trust[documents[own]])[:limit]]
+            best = own[np.argsort(-typicality(shares[own], lengths[documents[own]]))[:limit]]
             chosen += [(int(documents[place]), float(shares[place]), side) for place in best]
     cited = cite(model.corpus, [document for document, _, _ in chosen]).to_numpy().tolist()
     for (document, share, side), citation in zip(chosen, cited, strict=True):

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from crossview.corpus import Community, Corpus, TaggedCorpus
 from crossview.errors import InputError
 from crossview.report import evidence
-from crossview.report.evidence import cut_line
+from crossview.contrasts.study.uses import cut_line
 from crossview.training.model import Chain, Model
 from crossview.training.settings import TrainSettings
 

@@ -40,7 +40,7 @@ function restoreControls() {
 // The communities that the reader chose: none, one or two. A run with only two always has both chosen.
 function chosenSides() {
   if (communities.length === 2) return [0, 1];
-  const sides = ["side", "other"].map(address.get, address).filter((side) => Object.hasOwn(communities, side) && side !== "length");
+  const sides = ["side", "other"].map(address.get, address).filter((side) => /^\d+$/.test(side) && communities[Number(side)]);
   return [...new Set(sides.map(Number))].sort((a, b) => a - b);
 }
 

@@ -68,27 +68,34 @@ function whereFound(row, withTopic) {
 const wordsInstead = (row) => row.instead && [
   `${titleOf(row.versus)} instead: `, inLanguage("span", row.versus, row.instead), row.instead_gloss && ` (${row.instead_gloss})`];
 
+const changeBadge = (row) => row.change && el("span.badge", {}, `the gap ${row.change} over ${data.over}`);
+
 const support = (row) => [
-  joined([row.documents !== null && plural(row.documents, data.unit), row.sources !== null && `${row.sources_agreeing} of ${plural(row.sources, "source")}`], " · "),
+  joined([row.documents !== null && plural(row.documents, data.unit), row.sources !== null && `${row.sources_agreeing} of ${plural(row.sources, "source")}`, changeBadge(row)], " · "),
   row.caution && row.caution.split("; ").map((reason) => [" ", el("span.badge.warning", {}, reason)]),
 ];
 
 const rowKey = (row) => [row.word, row.pos, row.model_topic, row.community, row.versus, row.section].join("_");
 const isOpen = (row) => address.choices.has("open", rowKey(row));
 
+// A row that the address remembers as open. Its content is drawn when it is first needed.
+function openingRow(row, cells, content) {
+  const tag = isFinding(row) ? "details.contrast" : "details.contrast.unproven";
+  const details = el(tag, { style: tint(row.community), open: isOpen(row) }, el("summary.contrast-grid", {}, cells));
+  const addContent = () => details.open && details.children.length === 1 && details.append(content());
+  details.ontoggle = () => {
+    addContent();
+    const others = address.choices.getAll("open").filter((key) => key !== rowKey(row));
+    if (details.checkVisibility() && details.open !== isOpen(row)) address.set("open", ...others, details.open && rowKey(row));
+  };
+  addContent();
+  return details;
+}
+
 function contrastRow(row, axis, withTopic) {
   const [noun] = row.sides[0].nouns;
   const headword = [noun && el("span.partner", {}, "[", inLanguage("span", row.community, noun[0]), gloss(noun[1]), "] "), comparedWith(row)];
-  const summary = el("summary.contrast-grid", {}, ratioCells(row, axis, headword, [whereFound(row, withTopic), wordsInstead(row), support(row)]));
-  const details = el(isFinding(row) ? "details.contrast" : "details.contrast.unproven", { style: tint(row.community), open: isOpen(row) }, summary);
-  const addEvidence = () => details.open && details.children.length === 1 && details.append(evidence(row));
-  details.ontoggle = () => {
-    addEvidence();
-    const others = address.choices.getAll("open").filter((key) => key !== rowKey(row));
-    if (details.isConnected && details.open !== isOpen(row)) address.set("open", ...others, details.open && rowKey(row));
-  };
-  addEvidence();
-  return details;
+  return openingRow(row, ratioCells(row, axis, headword, [whereFound(row, withTopic), wordsInstead(row), support(row)]), () => evidence(row));
 }
 
 function contrastPlot(rows, { withTopic = false, step = 20, axis = axisFor(rows) } = {}) {
@@ -101,7 +108,7 @@ function groupComparisons(pairs, withTopic) {
     withTopic && ["Topic ", topicLink(pair.topic), ": "], communityName(pair.community),
     " prefers ", el("em", {}, pair.group), " to ", el("em", {}, pair.against),
     ` ${times(pair.ratio)} times as strongly as ${titleOf(pair.versus)} does`,
-    ` (95% interval ${interval(pair)}; q ${pair.q < 0.001 ? "" : "= "}${probability(pair.q)}). `,
+    ` (95% interval ${interval(pair)}; ${qClause(pair.q)}). `,
     isFinding(pair) ? el("span.badge.good", {}, "significant") : el("span.badge.warning", {}, "could be chance"));
   return pairs.length > 0 && el("div.comparisons", {}, paged(pairs, item, 6));
 }

@@ -21,10 +21,11 @@ const percent = (share) => `${(100 * share).toFixed(share !== 0 && Math.abs(shar
 const figures = (value) => (value >= 10 ? whole(value) : value.toFixed(1));
 const plural = (count, noun) => `${whole(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
 const probability = (value) => (value === null ? "–" : value < 0.001 ? "< 0.001" : value.toFixed(3));
+const qClause = (q) => `q ${q !== null && q < 0.001 ? "" : "= "}${probability(q)}`;
 const times = (ratio) => (ratio >= data.endless ? "∞" : ratio >= 1 || ratio === 0 ? figures(ratio) : ratio.toPrecision(2));
 const interval = (row) => `${times(row.low)} to ${times(row.high)}`;
 const isFinding = (row) => row.q !== null && row.q <= data.findingLevel;
-const joined = (items, separator) => present(items.map((item) => item && [item]).filter(Boolean).map((item, index) => [index > 0 && separator, item]));
+const joined = (items, separator) => items.filter(Boolean).flatMap((item, index) => (index ? [separator, item] : [item]));
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const tint = (community) => `--side: ${communities[community].colour};`;
 const titleOf = (community) => communities[community].title;

@@ -17,6 +17,9 @@ function statement(row) {
     row.q !== null && !isFinding(row) && el("strong", {}, `This is not a finding: it ${row.doubt || "could well be chance"}.`));
 }
 
+const periods = (row) => row.periods?.length > 0 && el("p.chips", {}, el("span.muted", {}, `Ratio by ${data.over}`),
+  row.periods.map((period) => el("span.chip", {}, `${period.label}: `, el("strong", {}, `${times(period.ratio)}×`), gloss(interval(period)))));
+
 function evidence(row) {
   const exact = (value) => (value < 0.001 ? value.toExponential(1) : value.toFixed(3));
   const facts = [
@@ -33,6 +36,7 @@ function evidence(row) {
     statement(row), el("p.muted", {}, joined(facts, " · ")),
     !row.pos && row.members && el("p", {}, "Its words: ", inLanguage("em", row.community, row.members), ". ",
       row.leaning && ["Those that lean most this way: ", inLanguage("em", row.community, row.leaning), "."]),
+    periods(row),
     row.versus_count < 2 && el("p.note.warning", {},
       `The ${titleOf(row.versus)} count is close to zero, so the size of the ratio says little.`,
       row.translations && " Check whether that language says this with a word that the translations lack."),

@@ -5,14 +5,15 @@ const REPORT_TITLE = document.title;
 function drawOverview(_, section) {
   drawTopicTable();
   fill("#strongest-list", strongestFindings());
-  for (const place of $$("[data-figure]")) place.replaceChildren(figureButton(place.dataset.figure, place.dataset.label));
+  fill("#overview-keywords", notCompared() ?? keywordPlot());
+  fill("#save-trace", figureButton("trace"));
   return section?.querySelector("h2")?.textContent;
 }
 
 function chooseView() {
   const [name, argument = ""] = address.path.split(/\/(.*)/);
   if (name === "topic" && /^\d+$/.test(argument) && groupOf(Number(argument)).length) return ["topic", drawTopic, argument];
-  const draw = new Map([["findings", drawFindings], ["labels", drawLabels]]).get(name);
+  const draw = new Map(Object.entries({ findings: drawFindings, keywords: drawKeywords, noun: drawNoun, labels: drawLabels })).get(name);
   return draw ? [name, draw, argument] : ["overview", drawOverview];
 }
 
@@ -23,7 +24,7 @@ function drawView() {
   for (const view of $$("main > [id$='-view']")) view.hidden = view.id !== `${name}-view`;
   const pair = communities.length > 2 && chosenSides().map(titleOf).join(" and ");
   document.title = joined([draw(argument, section), pair, REPORT_TITLE], " · ").join("");
-  const current = { topic: "topics", labels: "topics", noun: "nouns", overview: section?.id }[name] ?? name;
+  const current = { topic: "topics", labels: "topics", overview: section?.id }[name] ?? name;
   for (const link of $$(".masthead a")) link.ariaCurrent = link.hash === `#${current}` ? "page" : null;
   return section ?? $(`#${name}-view`);
 }

@@ -9,19 +9,23 @@ function save(name, type, content) {
 // With many communities, a figure has a version for each pair that has something to show.
 const forPair = (name, pair = chosenPair()) => (pair && communities.length > 2 ? `${name}-pair-${pair.join("-")}` : name);
 
-// One of the stored figures, with the topics' present names. Undefined if there is no such figure.
+const hasFigure = (name) => document.getElementById(`figure-${name}`) !== null;
+
+// One of the stored figures, with the topics' present names.
 function figure(name) {
-  const svg = document.getElementById(`figure-${name}`)?.content.firstElementChild.cloneNode(true);
-  for (const text of svg?.querySelectorAll("[data-topic]") ?? []) {
+  const svg = document.getElementById(`figure-${name}`).content.firstElementChild.cloneNode(true);
+  for (const text of svg.querySelectorAll("[data-topic]")) {
     const topic = text.dataset.topic;
     if (labels[topic] !== data.labels[topic]) text.textContent = topicName(topic);
   }
   return svg;
 }
 
+const drawing = (name) => hasFigure(name) && el("div.drawing", { tabIndex: 0 }, figure(name));
+
 function figureButton(name, label = "Save plot as SVG") {
   const saveFigure = () => save(`${name}.svg`, "image/svg+xml", new XMLSerializer().serializeToString(figure(name)));
-  return document.getElementById(`figure-${name}`) && button(label, saveFigure);
+  return hasFigure(name) && button(label, saveFigure);
 }
 
 function saveTable(name, rows) {
@@ -35,7 +39,7 @@ function saveTable(name, rows) {
 // Rows of results with all their plain columns, and with names for their communities and topics.
 function tableButton(name, rows, label = "Save as CSV") {
   function cell(row, column) {
-    if (column === "community" || column === "versus") return communities[row[column]].name;
+    if (column === "community" || column === "versus") return communities[row[column]]?.name;
     if (column === "topic") return groupOf(row.topic)[0];
     return column === "label" ? topicName(row.topic) : row[column];
   }

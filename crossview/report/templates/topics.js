@@ -23,6 +23,7 @@ function groupSides(group) {
 const TOPIC_ORDERS = {
   share: (group) => groupTotal(group, "share"),
   balance: (group) => sum(groupSides(group), ([, share]) => (share ? -share * Math.log(share) : 0)),
+  difference: (group) => Math.max(...group.map(largestGap)),
   stability: (group) => Math.min(...group.map((topic) => topics[topic].stability)),
   findings: (group) => groupFindings(group).all,
   particular: (group) => groupFindings(group).particular,
@@ -46,7 +47,7 @@ function balanceBar(group) {
     sides.map(([community, share]) => el("i", { style: `${tint(community)} width: ${100 * share}%` })));
 }
 
-function topicRow(group) {
+function topicRow(group, largest) {
   const [first] = group;
   const [found, stability] = [groupFindings(group), TOPIC_ORDERS.stability(group)];
   const untested = notCompared() ? "not compared" : !found.all && group.every((topic) => scarceSides(topic).length > 0 && chosenPair()) && "one-sided";
@@ -54,7 +55,7 @@ function topicRow(group) {
     el("th.number", { scope: "row" }, first),
     el("td", {}, el("a", { href: `#topic/${first}` }, labels[first] && el("strong", {}, labels[first]), topics[first].lines.map((line) => [el("span", {}, line), " "]))),
     el("td.number", {}, percent(groupTotal(group, "share"))),
-    el("td.shares", {}, balanceBar(group)),
+    el("td.shares", {}, hasShareColumn() ? shareCell(group, largest) : balanceBar(group)),
     data.chains > 1 && el("td.number.wide", {}, stability < data.stable && el("span.badge.warning", {}, "unstable"), " ", stability.toFixed(2)),
     el("td.number", {}, untested ? el("span.muted", {}, untested) : whole(found.all)),
     $("[data-sort=particular]") && el("td.number.wide", {}, !untested && whole(found.particular)));
@@ -78,13 +79,18 @@ function listTopics() {
   fill("#topic-table tbody", rows);
   fill("#topic-count", `Showing ${whole(visible)} of ${plural(found.length, query ? "matching topic" : "topic")}`);
   $("#all-topics").hidden = visible === found.length;
-  for (const { parentElement, dataset } of $$("[data-sort]")) parentElement.ariaSort = dataset.sort !== sorted ? null : rising ? "ascending" : "descending";
+  for (const { parentElement, dataset } of $$("[data-sort]")) {
+    parentElement.ariaSort = dataset.sort !== sorted ? null : rising ? "ascending" : "descending";
+  }
 }
 
 function drawTopicTable() {
   const groups = shownGroups();
   const rowsOfTopic = Map.groupBy(contrasts, (row) => row.topic);
-  topicTable = { groups, rows: groups.map(topicRow), index: () => searcher(groups.map((group) => topicIndex(group, rowsOfTopic))) };
+  const largest = largestShare(ofChosenPair(data.shares.filter((row) => row.kind === "share")));
+  for (const part of $$("[data-with]")) part.hidden = part.dataset.with !== (hasShareColumn() ? "shares" : "balance");
+  fill("#save-topics", figureButton(hasFigure(forPair("shares")) ? forPair("shares") : "topics", "Save chart as SVG"), tableButton("topic-shares", inShownTopics(data.shares)));
+  topicTable = { groups, rows: groups.map((group) => topicRow(group, largest)), index: () => searcher(groups.map((group) => topicIndex(group, rowsOfTopic))) };
   listTopics();
 }
 

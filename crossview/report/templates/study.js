@@ -1,2 +1,0 @@
-const nounLink = (community, noun) => inLanguage("span", community, noun);
-const topicShares = () => null;
