@@ -57,28 +57,20 @@ def sketch(
 
     rows = sketch(run, noun, pairs=pairs)
     found = rows["q"] <= FINDING_LEVEL
-    counts = (
-        rows["count"].map("{:.0f}".format).astype(str) + " : " + rows["versus_count"].map("{:.0f}".format).astype(str)
-    )
-    rows_shown = rows.assign(
-        cell=rows["word"].astype(str) + found.map({True: "* ", False: " "}).astype(str) + counts, found=found
-    )
-    for (community, versus), own in rows_shown.groupby(["community", "versus"]):
-        first = own.iloc[0]
-        _show(
-            f"\nMore with {first['noun']} in {community} ({first['uses']:,} uses) than in {versus} ({first['versus_uses']:,}):"
-        )
+    for (community, versus), own in rows.assign(found=found).groupby(["community", "versus"]):
+        name, uses, versus_uses = own[["noun", "uses", "versus_uses"]].iloc[0]
+        _show(f"More often with {name} in {community} ({uses:,} uses) than in {versus} ({versus_uses:,} uses):")
         for relation, words in own.sort_values(["found", "count"], ascending=False).groupby("relation"):
-            _show(f"  {relation + ':':13}{', '.join(words['cell'].head(_WORDS_SHOWN))}")
-    _show(
-        f"\n{found.sum():,} of {rows['p'].count():,} tested words differ (* q ≤ 0.05). The others may lean by chance."
-    )
+            listed = words[["word", "found", "count", "versus_count"]].head(_WORDS_SHOWN).to_numpy()
+            cells = (f"{word}{'*' * differs} {count:.0f}:{other:.0f}" for word, differs, count, other in listed)
+            _show(f"  {relation + ':':13}{', '.join(cells)}")
+    _show(f"{found.sum():,} of {rows['p'].count():,} tested words differ (*, q ≤ 0.05). The others may lean by chance.")
     _write(rows, output)
 
 
 def _show(line: str) -> None:
     """A document's control characters must not reach the terminal."""
-    typer.echo("".join(character if character.isprintable() or character == "\n" else " " for character in line))
+    typer.echo("".join(character if character.isprintable() else " " for character in line))
 
 
 def _write(table: pd.DataFrame, output: Path | None) -> None:

@@ -31,10 +31,9 @@ def contrasts(
     threads: int | None = None,
     model: Model | None = None,
 ) -> Contrasts:
-    """Compare a trained run's communities, and write contrasts.csv, keywords.csv, prevalence.csv and the other tables into it.
+    """Compare a trained run's communities, and write contrasts.csv, keywords.csv and the other tables into it.
 
-    The options are those of `find_differences`. `test` is by default `documents`, unless the run has the paper's
-    preset.
+    The options are those of `find_differences`. `test` is by default `documents`, or `paper` with the paper's preset.
     `corrections` is a table of translations to add and to veto, which takes effect without training again.
     `model` is the run's own, if it is in memory already.
     """

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from crossview.contrasts.pairs import Pair
+from crossview.contrasts.pairs import Pair, names_of, second_side
 from crossview.corpus.prepared import Corpus
 from crossview.errors import InputError
 from crossview.reading.columns import match_column, missing_column, to_label
@@ -141,10 +141,10 @@ def read_covariates(corpus: Corpus, names: str | Iterable[str], pairs: Iterable[
 def _refuse_what_tells_the_community(corpus: Corpus, covariates: Covariates, pairs: Iterable[Pair]) -> None:
     community, table = corpus.tagged.community_of_document, covariates.table.to_numpy() / covariates.spread
     for pair in pairs:
-        own = corpus.document_is_modelled & np.isin(community, pair)
+        own = corpus.document_is_modelled & np.isin(community, [pair[0], *second_side(corpus, pair)])
         side, known = community[own] == pair[0], np.column_stack([table[own], np.ones(own.sum())])
         if own.any() and np.allclose(known @ np.linalg.lstsq(known, side)[0], side, atol=1e-6):
-            first, second = (corpus.tagged.communities[each].name for each in pair)
+            first, second = names_of(corpus, pair)
             raise InputError(
                 f"--adjust {', '.join(covariates.kinds)}: that tells whether a document is from {first} or {second}, "
                 "so nothing is left to compare. For groups of related documents, prepare with --cluster."

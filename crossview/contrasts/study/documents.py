@@ -57,7 +57,7 @@ def concordance(run: Source, word: str, *, topic: int | None = None, context: in
 
 
 def typical_documents(run: StrPath | Model, topic: int, count: int = 5) -> pd.DataFrame:
-    """Each community's `count` most typical documents of a topic: `community, id, share, text` and their other columns."""
+    """Each community's `count` most typical documents of a topic: `community, id, share, text` and the others."""
     model = run if isinstance(run, Model) else Run(run).model()
     _check_topic(model, topic)
     tagged, shares = model.corpus.tagged, model.reported.mixtures[:, [topic]].toarray().ravel()

@@ -1,19 +1,20 @@
 """Questions about nouns of the user's choice: the company that one keeps, and which of several each side prefers."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from scipy.sparse import hstack
 
-from crossview.contrasts.pairs import choose_pairs
+from crossview.contrasts.pairs import choose_pairs, languages_of
 from crossview.contrasts.result import NOUN_CHOICE_COLUMNS, SKETCH_COLUMNS
 from crossview.contrasts.settings import ContrastSettings
 from crossview.contrasts.study.documents import Source, corpus_of
 from crossview.contrasts.study.keywords import choice_rows
-from crossview.contrasts.study.rates import Sides, corrected, each_pair, some_units
+from crossview.contrasts.study.rates import SKETCH_MARGIN, Sides, corrected, each_pair, some_units
 from crossview.contrasts.study.uses import Uses, find_uses, rows_spelt, spell, texts_of, uses_at
 from crossview.contrasts.terms import indicator
 from crossview.contrasts.units import make_units
@@ -33,8 +34,8 @@ _JOINED = re.compile(r"[ \xa0]+|-")
 def sketch(run: Source, noun: str | Sequence[str], *, pairs: Iterable[Sequence[str]] | None = None) -> pd.DataFrame:
     """The adjectives and verbs that go with a noun or phrase, and which of them one community uses more with it.
 
-    A row is a word in one `relation`: `adjective`, `verb before` or `verb after`. Its rate is taken of the noun's `uses`.
-    Words that are too rare to test have no p. Findings come first.
+    A row is a word in one `relation`: `adjective`, `verb before` or `verb after`. Its rate is taken of the noun's
+    `uses`. Words that are too rare to test have no p. Findings come first.
 
     Args:
         run: A run folder, a `Model` or a `Corpus`.
@@ -50,10 +51,11 @@ def sketch(run: Source, noun: str | Sequence[str], *, pairs: Iterable[Sequence[s
     company, parts = _company(tagged, uses), []
     with ThreadPoolExecutor(1) as pool:
         for sides in each_pair(corpus, chosen, None, settings, pool):
-            nouns = np.array([names.get(tagged.communities[community].language, "") for community in sides.pair])
-            for rows in _sketch_rows(sides, uses, company):
+            first, *second = (names[language] for language in languages_of(corpus, sides.pair))
+            if len(rows := _sketch_rows(sides, uses, company)):
+                nouns = np.array([first, ", ".join(dict.fromkeys(filter(None, second)))])
                 parts.append(rows.assign(noun=nouns[rows["side"]], versus_noun=nouns[1 - rows["side"]]))
-    return corrected(parts or [pd.DataFrame()], corpus, settings).reindex(columns=SKETCH_COLUMNS)
+    return corrected(parts or [pd.DataFrame()], corpus).reindex(columns=SKETCH_COLUMNS)
 
 
 def noun_choice(
@@ -76,7 +78,7 @@ def noun_choice(
     with ThreadPoolExecutor(1) as pool:
         every = each_pair(corpus, choose_pairs(corpus, pairs), None, settings, pool)
         parts = [choice_rows(sides, make_units(corpus, sides.pair), [found.index.to_numpy()]) for sides in every]
-    return corrected(parts, corpus, settings).reindex(columns=NOUN_CHOICE_COLUMNS)
+    return corrected(parts, corpus).reindex(columns=NOUN_CHOICE_COLUMNS)
 
 
 def _listed(nouns: str | Sequence[str]) -> list[str]:
@@ -89,24 +91,31 @@ def _uses_in_each_language(corpus: Corpus, nouns: list[str]) -> tuple[Uses, dict
     language_of = np.array([tagged.languages.index(each.language) for each in tagged.communities])
     language_of, tokens = language_of[tagged.community_of_document], np.diff(tagged.document_start)
     sizes, named = np.maximum(np.bincount(language_of, tokens * corpus.document_is_modelled), 1), []
+
+    def in_language(uses: Uses, language: int) -> Uses:
+        return uses.take(corpus.document_is_modelled[uses.document] & (language_of[uses.document] == language))
+
     for noun in nouns:
         lemma, uses = _uses_of_noun(corpus, noun)
         rates = np.bincount(language_of[uses.document], minlength=len(sizes)) / sizes
-        # A few quoted tokens of "debt" do not make it a word of Spanish, but a name is the same in both.
-        spelt_alike = rates >= rates.max() / 10
-        if not spelt_alike.all():
-            spelt_alike |= (rates > 0) & (
-                lemma in _translations(corpus, uses.take(spelt_alike[language_of[uses.document]]))[0]
+        main = in_language(uses, int(rates.argmax()))
+        for language, code in enumerate(tagged.languages):
+            # A few quoted tokens of "debt" do not make it a word of Spanish, but a name is the same in both.
+            if rates[language] >= rates.max() / 10 or (rates[language] and lemma in _translations(corpus, main, code)):
+                named.append((language, lemma, in_language(uses, language)))
+    given, has = _joined([uses for *_, uses in named]), {language for language, *_ in named}
+    for language in set(range(len(sizes))) - has:
+        if not (lemmas := _translations(corpus, given, tagged.languages[language])):
+            log.warning(
+                "%r has no known translation in %s. Name one after it, with a comma between them.",
+                named[0][1],
+                tagged.languages[language],
             )
-        named += [(each, lemma, uses.take(language_of[uses.document] == each)) for each in np.flatnonzero(spelt_alike)]
-    if len(tagged.languages) == 2 and len({language for language, *_ in named}) == 1:
-        other = 1 - named[0][0]
-        for lemma, rows in zip(*_translations(corpus, _joined([uses for *_, uses in named])), strict=True):
-            at = np.flatnonzero(rows[tagged.word_of_token])
-            uses = uses_at(tagged, at, at)
-            named.append((other, lemma, uses.take(corpus.document_is_modelled[uses.document])))
-        if named[-1][0] != other:
-            log.warning("No translation of %r is known. Name one after it, with a comma between them.", named[0][1])
+        for lemma in lemmas:
+            at = np.flatnonzero(
+                (rows_spelt(tagged, lemma) & (tagged.words["pos"] != "VERB").to_numpy())[tagged.word_of_token]
+            )
+            named.append((language, lemma, in_language(uses_at(tagged, at, at), language)))
     names = {
         code: ", ".join(dict.fromkeys(lemma for language, lemma, _ in named if language == number))
         for number, code in enumerate(tagged.languages)
@@ -139,17 +148,15 @@ def _uses_of_noun(corpus: Corpus, noun: str) -> tuple[str, Uses]:
     return lemma, uses.take((kinds["pos"] != "VERB").to_numpy() | (" " in lemma))
 
 
-def _translations(corpus: Corpus, uses: Uses) -> tuple[list[str], list[NDArray[np.bool_]]]:
-    """The lemmas that take at least a quarter as much of these uses as the main translation does, and their rows."""
+def _translations(corpus: Corpus, uses: Uses, language: str) -> list[str]:
+    """The lemmas that take a tenth of these uses, and at least a quarter as many as the main translation does."""
     tagged, shares = corpus.tagged, corpus.shares
     whole = uses.last[uses.first == uses.last]
     taken = shares["share"] * np.bincount(tagged.word_of_token[whole], minlength=len(tagged.words))[shares["word"]]
     found = tagged.words.take(shares["translation"][taken > 0]).assign(taken=taken[taken > 0].to_numpy())
-    by_lemma = found[found["pos"] != "VERB"].groupby(["language", "word"])["taken"].sum().sort_values(ascending=False)
-    main = by_lemma[(by_lemma >= by_lemma.max() / 4) & (by_lemma >= len(uses.last) / 10)].index
-    usable = (tagged.words["pos"] != "VERB").to_numpy()
-    rows = [rows_spelt(tagged, word) & usable & (tagged.words["language"] == code).to_numpy() for code, word in main]
-    return [word for _, word in main], rows
+    found = found[(found["pos"] != "VERB") & (found["language"] == language)]
+    by_lemma = found.groupby("word")["taken"].sum().sort_values(ascending=False)
+    return by_lemma[(by_lemma >= by_lemma.max() / 4) & (by_lemma >= len(uses.last) / 10)].index.tolist()
 
 
 def _company(tagged: TaggedCorpus, uses: Uses) -> pd.DataFrame:
@@ -176,19 +183,31 @@ def _company(tagged: TaggedCorpus, uses: Uses) -> pd.DataFrame:
     return pd.DataFrame(np.array(found, np.int64).reshape(-1, 3), columns=["use", "relation", "row"])
 
 
-def _sketch_rows(sides: Sides, uses: Uses, company: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Each use of the noun is a unit, within its document or cluster."""
+def _sketch_rows(sides: Sides, uses: Uses, company: pd.DataFrame) -> pd.DataFrame:
+    """Each use of the noun is a unit, within its document or cluster, and has a column for each relation and word."""
     whole, unit = make_units(sides.corpus, sides.pair), np.full(len(sides.corpus.tagged.documents), -1)
     unit[whole.document] = np.arange(len(whole.document))
-    unit, translatable = unit[uses.document], sides.translatable()
+    unit, words = unit[uses.document], len(sides.lexicon.testable)
     chosen = np.argsort(unit, kind="stable")[np.count_nonzero(unit < 0) :]
-    for number, relation in enumerate(RELATIONS if len(chosen) else ()):
-        own = company[company["relation"] == number]
-        tokens = indicator(own["use"], own["row"], (len(uses.document), len(translatable)))[chosen]
-        units = some_units(whole, unit[chosen], tokens)
-        words = np.flatnonzero(units.totals.sum(axis=0) >= FEWEST_LISTED)
-        terms, size = sides.word_terms(words), np.bincount(units.side, minlength=2)
-        rows = pd.DataFrame(sides.compare(units, np.ones(len(chosen)), terms))
-        rows["p"] = rows["p"].where(translatable[words])
-        rows = sides.describe(rows[rows["own"]], terms, units.totals)
-        yield rows.assign(relation=relation, uses=size[rows["side"]], versus_uses=size[1 - rows["side"]])
+    if not len(chosen):
+        return pd.DataFrame()
+    columns = company["relation"] * words + company["row"]
+    units = some_units(whole, unit[chosen], indicator(company["use"], columns, (len(unit), 3 * words))[chosen])
+    relation, row = np.divmod(np.flatnonzero(units.totals.sum(axis=0) >= FEWEST_LISTED), words)
+    terms, size = sides.word_terms(row), np.bincount(units.side, minlength=2)
+    # Languages differ in word order and word classes, so a word's translations count in every relation.
+    first, second = (
+        hstack(
+            [members.multiply(((relation == each) | (terms.direction == sign))[:, None]) for each in range(3)], "csr"
+        )
+        for members, sign in zip(terms.members, (-1, 1), strict=True)
+    )
+    rows = sides.compare(
+        sides.balance(units, np.ones(len(chosen))), replace(terms, members=(first, second)), SKETCH_MARGIN
+    )
+    rows = rows.assign(
+        relation=np.array(RELATIONS)[relation], uses=size[rows["side"]], versus_uses=size[1 - rows["side"]]
+    )
+    if terms.translated:
+        rows["p"] = rows["p"].where(sides.lexicon.testable[row])
+    return sides.describe(rows, terms, units.totals.reshape(2, 3, words).sum(axis=1))

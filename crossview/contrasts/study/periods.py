@@ -68,7 +68,7 @@ def period_rows(
 
 
 def _periods(times: NDArray[np.float64], units: Units) -> list[NDArray[np.bool_]]:
-    """Up to five stretches of time with about as many units each. Those in which a side has one cluster are left out."""
+    """Up to five stretches of time with about as many units each, in which each side has several clusters."""
     period = np.floor(pd.Series(times).rank(pct=True).to_numpy() * PERIODS - 1e-9)
     marks = (period == number for number in range(PERIODS))
     return [

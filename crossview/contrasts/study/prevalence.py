@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from crossview.contrasts.multiplicity import benjamini_hochberg
-from crossview.contrasts.pairs import Pair
+from crossview.contrasts.pairs import REST, THE_REST, Pair, second_side
 from crossview.contrasts.result import FINDING_LEVEL, PREVALENCE_COLUMNS, PREVALENCE_OVER_COLUMNS
 from crossview.contrasts.study.covariates import Column, Covariates, time_labels
 from crossview.contrasts.study.rates import source_doubt
@@ -27,14 +27,15 @@ class TopicShares:
     def __init__(self, corpus: Corpus, mixtures: csr_array, pairs: Sequence[Pair], covariates: Covariates) -> None:
         self.corpus, self.mixtures, self.pairs, self.covariates = corpus, mixtures, pairs, covariates
         self.names = [community.name for community in corpus.tagged.communities]
-        self.community, self.compared = corpus.tagged.community_of_document, np.unique(pairs).tolist()
+        self.community = corpus.tagged.community_of_document
+        self.compared = sorted({community for pair in pairs for community in (pair[0], *second_side(corpus, pair))})
         self.counted = np.isin(self.community, self.compared) & (mixtures.sum(axis=1) > 0)
 
     def table(self, time: Column | None) -> pd.DataFrame:
         """As in prevalence.csv. Each kind of term is corrected on its own."""
         place = {community: number for number, community in enumerate(self.compared)}
         questions: list[Question] = [(self._about("share", own), {place[own]: 1}) for own in self.compared]
-        questions += [(self._about("difference", a, b), {place[a]: 1, place[b]: -1}) for a, b in self.pairs]
+        questions += [(self._about("difference", *pair), self._gap(pair, self.counted)) for pair in self.pairs]
         for number, (term, spread) in enumerate(zip(self.covariates.table, self.covariates.spread, strict=True)):
             questions.append(({"kind": "covariate", "term": term}, {len(place) + number: 1 / spread}))
         members = self.community[:, None] == self.compared
@@ -50,8 +51,15 @@ class TopicShares:
         table["change"] = table["change"].astype(object).where(table["q"] <= FINDING_LEVEL)
         return table.fillna(dict.fromkeys(("community", "versus", "change"), ""))
 
+    def _gap(self, pair: Pair, counted: NDArray[np.bool_]) -> dict[int, float]:
+        """The communities' weights in a difference. The rest are pooled by their numbers of documents."""
+        others = second_side(self.corpus, pair)
+        sizes = np.bincount(self.community[counted], minlength=len(self.names))[others] + 1e-12
+        weights = zip([pair[0], *others], [1, *-sizes / sizes.sum()], strict=True)
+        return {self.compared.index(community): weight for community, weight in weights}
+
     def _about(self, kind: str, *communities: int, per: str = "") -> dict[str, Any]:
-        names = [self.names[community] for community in communities]
+        names = [THE_REST if community == REST else self.names[community] for community in communities]
         term = " - ".join(names) + (per and f": {per}")
         return {"kind": kind, "term": term, **dict(zip(("community", "versus"), names, strict=False))}
 
@@ -65,13 +73,15 @@ class TopicShares:
             (self._about("trend", own, per=time.name), {count + place[own]: 1 / spread}) for own in self.compared
         ]
         for pair in self.pairs:
-            (a, b), about = (place[own] for own in pair), self._about("gap trend", *pair, per=time.name)
-            ends = span.loc[list(pair), "min"].max(skipna=False), span.loc[list(pair), "max"].min(skipna=False)
+            gap, about = self._gap(pair, dated), self._about("gap trend", *pair, per=time.name)
+            own, others = span.loc[pair[0]], span.loc[second_side(self.corpus, pair)]
+            ends = np.maximum(own["min"], others["min"].min()), np.minimum(own["max"], others["max"].max())
             # Communities that never wrote at the same time have no gap.
             if ends[0] < ends[1]:
-                questions.append((about, {count + a: 1 / spread, count + b: -1 / spread}))
+                questions.append((about, {count + column: weight / spread for column, weight in gap.items()}))
                 for kind, at in zip(("first", "last"), ends, strict=True):
-                    questions.append((about | {"kind": kind}, {a: 1, b: -1, count + a: at, count + b: -at}))
+                    slopes = {count + column: weight * at for column, weight in gap.items()}
+                    questions.append((about | {"kind": kind}, gap | slopes))
         design = np.column_stack([members, members * scaled[:, None]])
         table = self._answer(dated, design, self._besides(time), questions, test=True)
         first, last = (table[table["kind"] == kind] for kind in ("first", "last"))

@@ -14,7 +14,7 @@ from crossview.contrasts.comparison import Balance
 from crossview.contrasts.findings import describe_terms, stack
 from crossview.contrasts.multiplicity import benjamini_hochberg, upper_tail
 from crossview.contrasts.nuisance import Features, Floats, fit_propensity
-from crossview.contrasts.pairs import Pair
+from crossview.contrasts.pairs import REST, Pair, languages_of, names_of
 from crossview.contrasts.result import FINDING_LEVEL
 from crossview.contrasts.scan import Scan
 from crossview.contrasts.score import effect_sizes
@@ -24,10 +24,8 @@ from crossview.contrasts.units import Units
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.vocabulary import general_words
 
-TRANSLATION_MARGIN = 2
-"""Across languages, a ratio must be shown to exceed this, since a translation is seldom used just as its word is."""
-
-Figures = dict[str, NDArray]
+# Across languages a ratio must be shown to exceed these, since a translation is seldom used just as its word is.
+KEYWORD_MARGIN, SKETCH_MARGIN = 4, 2
 
 
 @dataclass(frozen=True)
@@ -43,56 +41,70 @@ class Sides:
 
     @property
     def names(self) -> NDArray[np.object_]:
-        return np.array([self.corpus.tagged.communities[community].name for community in self.pair], object)
+        return np.array(names_of(self.corpus, self.pair), object)
 
     def word_terms(self, rows: NDArray[np.integer]) -> Terms:
         return self.lexicon.terms(indicator(np.arange(len(rows)), rows, (len(rows), len(self.lexicon.testable))))
 
     def translatable(self) -> NDArray[np.bool_]:
         """Across languages, the words that mostly have a translation and are no general words. Otherwise, all."""
-        words, shares = self.corpus.tagged.words, self.lexicon.shares
-        if not self.lexicon.translated:
+        words, lexicon = self.corpus.tagged.words, self.lexicon
+        if not lexicon.translated:
             return np.ones(len(words), bool)
         general = general_words(words)
-        return ~general & (shares @ ~general >= 0.5)
+        return ~general & (lexicon.shares @ ~general >= 0.5 * (len(lexicon.words_of) - 1))
 
     def balance(self, units: Units, size: Floats, windows: csr_array | None = None, *more: csr_array) -> Balance:
         """Only the covariates are held equal, and any `more` tables of (units, features)."""
         windows = csr_array(np.ones((1, len(size)), np.float32)) if windows is None else windows
         size, counted = size.astype(np.float32), size * windows[[0]].toarray()[0]
         tables = [*more] if self.covariates is None else [*more, csr_array(self.covariates[units.document])]
-        features = Features([Features.block(table) for table in tables or [csr_array((len(size), 1))]])
+        features = Features([Features.block(table) for table in tables]) if tables else no_features(units)
         if tables:
             propensity = fit_propensity(features, units.side, counted, self.settings.ridge)
         else:
             propensity = np.full(len(size), (counted @ (units.side == 0) + 0.5) / (counted.sum() + 1), np.float32)
         return Balance(units, size, windows, propensity, features, self.settings.ridge)
 
-    def compare(self, units: Units, size: Floats, terms: Terms) -> Figures:
-        """Each term's rate for each of `size`, as the `side` that uses it more against the other.
+    def compare(
+        self, balance: Balance, terms: Terms, margin: float, cells: Iterable[tuple[int, NDArray[np.intp]]] = ()
+    ) -> pd.DataFrame:
+        """Terms' rates in some `cells`, which are windows with their terms: by default, all terms in the first.
 
-        p is NaN for a term that is too rare, or that leans to the side where only its translations are.
+        A row is given as the `side` that uses its term more against the other, and `p` is NaN if the term is too rare.
+        `margin` holds only across languages.
         """
         # The ratio as it stands is wanted, across languages too.
-        scan = Scan(self.balance(units, size), replace(terms, translated=False), self.pool)
-        sums, result, _ = scan.cell(0)
-        term, tokens, side = np.arange(len(terms)), sums.tokens.sum(axis=0), (result.lean < 0).astype(int)
-        lean, sign = np.abs(result.lean), 1 - 2 * side
-        z = result.z(self.settings.least_ratio, TRANSLATION_MARGIN if terms.translated else 1)
-        tested = (tokens >= self.settings.least_tokens) & (terms.direction != -sign) & (result.rate > 0)
-        p, without_source = np.where(tested, 2 * upper_tail(np.abs(z)), np.nan), np.zeros(len(terms))
-        if self.corpus.source_of_document is not None and len(small := np.flatnonzero(p <= FINDING_LEVEL)):
-            without_source[small] = scan.by_source(0, small, side[small])["p"]
-        return {
-            **{"term": term, "side": side, "p": p, "least_q": without_source, "own": terms.direction != -sign},
-            **effect_sizes(lean, result.error, tokens),
-            **{"count": sums.tokens[side, term], "versus_count": sums.tokens[1 - side, term]},
-            **{"documents": sums.clusters[side, term], "versus_documents": sums.clusters[1 - side, term]},
-            **{"rate": result.rate * (1 + lean), "versus_rate": result.rate * (1 - lean)},
-        }
+        scan, parts = Scan(balance, replace(terms, translated=False), self.pool), []
+        for window, chosen in list(cells) or [(0, np.arange(len(terms)))]:
+            (sums, result, _), place = scan.cell(window, chosen), np.arange(len(chosen))
+            side, tested = (result.lean < 0).astype(int), sums.tokens.sum(axis=0) >= self.settings.least_tokens
+            z = result.z(self.settings.least_ratio, margin if self.lexicon.translated else 1)
+            p, least_q = np.where(tested & (result.rate > 0), 2 * upper_tail(np.abs(z)), np.nan), np.zeros(len(z))
+            if self.corpus.source_of_document is not None and (small := p <= FINDING_LEVEL).any():
+                least_q[small] = scan.by_source(window, chosen[small], side[small])["p"]
+            # Without weights, a term that only one side could use has no lean.
+            side = np.where(result.rate > 0, side, sums.tokens.argmax(axis=0))
+            counts = (table[own, place] for table in (sums.tokens, sums.clusters) for own in (side, 1 - side))
+            parts.append([side, p, least_q, np.abs(result.lean), result.error, result.rate, *counts])
+        side, p, least_q, lean, error, rate, *counts = np.hstack(parts)
+        return pd.DataFrame(
+            {"term": np.arange(len(p)), "side": side.astype(int), "p": p, "least_q": least_q}
+            | dict(zip(("count", "versus_count", "documents", "versus_documents"), counts, strict=True))
+            | {"rate": rate * (1 + lean), "versus_rate": rate * (1 - lean)}
+            | {
+                name: np.where(rate > 0, size, np.nan)
+                for name, size in effect_sizes(lean, error, sum(counts[:2])).items()
+            }
+        )
 
     def describe(self, rows: pd.DataFrame, terms: Terms, totals: NDArray[np.float64]) -> pd.DataFrame:
-        """Name the communities and words of some rows of `compare`."""
+        """Name the communities and words of some rows of `compare`.
+
+        A word is reported only for a side that has it, not for its translations' side, nor for all the rest.
+        """
+        rows = rows[terms.direction[rows["term"]] != 2 * rows["side"] - 1]
+        rows = rows[rows["side"] == 0] if self.pair[1] == REST else rows
         if terms.translated:
             named = describe_terms(self.corpus, terms, rows, totals)
         else:
@@ -106,9 +118,12 @@ class Sides:
 def some_units(units: Units, chosen: NDArray[np.intp], tokens: csr_array) -> Units:
     """The `chosen` units, in rising order and with any repeats, holding other tokens."""
     sources, source = np.unique(units.source[chosen], return_inverse=True)
-    return Units(
-        tokens, units.document[chosen], units.cluster[chosen], source.astype(np.int32), units.side_of_source[sources]
-    )
+    own = {name: getattr(units, name)[chosen] for name in ("document", "language", "cluster")}
+    return Units(tokens, **own, source=source.astype(np.int32), side_of_source=units.side_of_source[sources])
+
+
+def no_features(units: Units) -> Features:
+    return Features([Features.block(csr_array((len(units.document), 1)))])
 
 
 def each_pair(
@@ -116,16 +131,15 @@ def each_pair(
 ) -> Iterator[Sides]:
     lexicon = cache(partial(Lexicon, corpus))
     for pair in pairs:
-        languages = tuple(corpus.tagged.communities[community].language for community in pair)
-        yield Sides(corpus, pair, lexicon(languages), covariates, settings, pool)
+        yield Sides(corpus, pair, lexicon(languages_of(corpus, pair)), covariates, settings, pool)
 
 
-def corrected(parts: Iterable[pd.DataFrame], corpus: Corpus, settings: ContrastSettings) -> pd.DataFrame:
+def corrected(parts: Iterable[pd.DataFrame], corpus: Corpus) -> pd.DataFrame:
     """Rows of `Sides.compare` with `q` and `doubt`, the strongest first. Words are weighted as in the contrasts."""
     if (rows := stack(parts)).empty:
         return rows
     tested = rows[rows["p"].notna()]
-    weights = np.minimum(tested["count"] + tested["versus_count"], settings.full_weight_tokens)
+    weights = np.sqrt(tested["count"] + tested["versus_count"])
     q = np.maximum(benjamini_hochberg(tested["p"], weights), tested["p"])
     rows = rows.assign(q=np.maximum(q, tested["least_q"]), doubt=source_doubt(rows["least_q"], corpus))
     order = np.lexsort((-rows["count"], rows["p"], ~(rows["q"] <= FINDING_LEVEL)))

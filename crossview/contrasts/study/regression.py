@@ -68,7 +68,7 @@ def estimate(design: Floats, mixtures: csc_array, cluster: NDArray[np.integer], 
 
 
 def _inflate(basis: Floats, cluster: NDArray[np.intp]) -> tuple[Floats, Floats]:
-    """Each cluster's rows, scaled up by as much as the fit shrinks its residuals, and the directions it alone decides."""
+    """The rows, scaled up as much as the fit shrinks their cluster's residuals, and what one cluster alone decides."""
     left = 1 - np.sum(basis**2, axis=1)
     single = np.bincount(cluster)[cluster] == 1
     inflated, alone = (

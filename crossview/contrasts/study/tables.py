@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from crossview.contrasts.analysis import find_contrasts
 from crossview.contrasts.comparison import Balance
 from crossview.contrasts.findings import PairTests
-from crossview.contrasts.pairs import Pair, choose_pairs
+from crossview.contrasts.pairs import Pair, choose_pairs, names_of
 from crossview.contrasts.result import (
     FINDING_LEVEL,
     KEYWORD_COLUMNS,
@@ -27,7 +27,7 @@ from crossview.contrasts.study.documents import token_matrix
 from crossview.contrasts.study.keywords import choice_rows, keyword_rows, near_synonyms
 from crossview.contrasts.study.periods import period_rows, word_trends
 from crossview.contrasts.study.prevalence import TopicShares
-from crossview.contrasts.study.rates import TRANSLATION_MARGIN, Sides, corrected, each_pair
+from crossview.contrasts.study.rates import KEYWORD_MARGIN, Sides, corrected, each_pair
 from crossview.contrasts.units import Units, make_units
 from crossview.errors import InputError
 from crossview.parallel import Workers
@@ -58,7 +58,8 @@ def find_differences(
         >>> result.prevalence.query("kind == 'difference' and q <= 0.05")
     """
     corpus, pairs = model.corpus, pairs and list(pairs)
-    chosen, names = choose_pairs(corpus, pairs), [community.name for community in corpus.tagged.communities]
+    chosen = choose_pairs(corpus, pairs, with_rest=test == "documents")
+    pair_named = {tuple(names_of(corpus, pair)): pair for pair in chosen}
     covariates, time = read_covariates(corpus, adjust, chosen), read_time(corpus, over) if over else None
     check_adjustable(test, covariates.kinds)
     features, synonyms = covariates.features, near_synonyms(corpus, stop_words, settings.least_tokens)
@@ -69,9 +70,8 @@ def find_differences(
         choices.append(choice_rows(sides, units, synonyms))
 
     def extend(tests: PairTests) -> dict[str, pd.DataFrame]:
-        first, second = map(names.index, tests.names)
-        like = tests.comparison.balance
-        add_words(Sides(corpus, (first, second), tests.lexicon, features, settings, tests.pool), like.units, like)
+        pair, like = pair_named[tuple(tests.names)], tests.comparison.balance
+        add_words(Sides(corpus, pair, tests.lexicon, features, settings, tests.pool), like.units, like)
         return {}
 
     shared = {"test": test, "pairs": pairs, "stop_words": stop_words, "settings": settings, "threads": threads}
@@ -86,8 +86,8 @@ def find_differences(
         shares = TopicShares(corpus, mixtures, chosen, covariates)
         result = replace(
             result,
-            keywords=corrected(keywords, corpus, settings).reindex(columns=KEYWORD_COLUMNS),
-            noun_choice=corrected(choices, corpus, settings).reindex(columns=NOUN_CHOICE_COLUMNS),
+            keywords=corrected(keywords, corpus).reindex(columns=KEYWORD_COLUMNS),
+            noun_choice=corrected(choices, corpus).reindex(columns=NOUN_CHOICE_COLUMNS),
             prevalence=shares.table(time),
         )
         if time is not None:
@@ -131,11 +131,11 @@ def _summary(result: Contrasts, covariates: Covariates, time: Column | None, tra
     sentences = [
         f"For keywords, the score test compared each word's share of all tagged words, with {units} as the independent "
         f"units, and the {len(result.keywords):,} words were corrected in the same way.",
-        translated and f"Across languages, a keyword's ratio had to be shown to exceed {TRANSLATION_MARGIN}.",
+        translated and f"Across languages, a keyword's ratio had to be shown to exceed {KEYWORD_MARGIN}.",
         len(result.noun_choice)
         and "Nouns were put in sets by average linkage of the encoder's vectors, and compared as shares of their set.",
-        "Each document's topic shares, inferred from its topic words, were regressed on its community by least squares, "
-        "with bias-reduced robust standard errors (Bell and McCaffrey 2002).",
+        "Each document's topic shares, inferred from its topic words, were regressed on its community by least "
+        "squares, with bias-reduced robust standard errors (Bell and McCaffrey 2002).",
         covariates.kinds and f"All comparisons were adjusted for {', '.join(covariates.kinds)}.",
         time
         and f"Change over {time.name} was tested as a linear trend, and shares are drawn as natural cubic splines.",

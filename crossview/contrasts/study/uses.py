@@ -49,7 +49,7 @@ def rows_spelt(tagged: TaggedCorpus, spelling: str) -> NDArray[np.bool_]:
 
 
 def find_uses(corpus: Corpus, word: str) -> Uses:
-    """Every form of a lemma, or of some lemmas in a row, and wherever the text has these very words in any letter case."""
+    """Every form of a lemma, or of some lemmas in a row, and these very words in any letter case."""
     tagged, spelling = corpus.tagged, spell(word)
     # A lemma is in use inside the phrases that hold it, too.
     within = (" " + tagged.words["word"] + " ").str.contains(f" {spelling} ", regex=False).to_numpy()
