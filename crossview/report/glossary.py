@@ -7,6 +7,8 @@ from crossview.training.model import Model
 
 # A translation that the topic never uses keeps this much weight, so the topic decides only among likely ones.
 _ELSEWHERE = 0.2
+# A name that the other language lacks is matched with some other name, which seldom returns the favour.
+_LEAST_SHARE_BACK = 0.25
 
 
 class Glossary:
@@ -25,7 +27,11 @@ class Glossary:
         )
         place = {language: number for number, language in enumerate(tagged.languages)}
         source, target = (words["language"].map(place).to_numpy(int) for words in (own, other))
-        self._candidates = candidates[target == (source == 0)]
+        back = shares[["word", "translation"]].merge(
+            shares.rename(columns={"word": "translation", "translation": "word"}), "left"
+        )
+        is_sure = (own["pos"] != "PROPN").to_numpy() | (back["share"] >= _LEAST_SHARE_BACK).to_numpy()
+        self._candidates = candidates[is_sure & (target == (source == 0))]
         self._tokens = np.maximum(self._counts.sum(axis=1), 1)
 
     def __call__(self, table: pd.DataFrame) -> list[str]:

@@ -1,5 +1,6 @@
 """The corpora behind a run, and how far to trust its model."""
 
+import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any
@@ -97,6 +98,12 @@ def overlap_table(contrasts: Contrasts, communities: list[dict[str, Any]]) -> pd
         "The rest is mostly about": table["apart"].replace("", None),
     }
     return pd.DataFrame(columns)
+
+
+def titled_verdict(summary: Mapping[str, Any], communities: list[dict[str, Any]]) -> str:
+    """The test's verdict, with "English" for a community that is named "en"."""
+    titles = {community["name"]: community["title"] for community in communities}
+    return re.sub(r"(text of |Only )(\S+)", lambda at: at[1] + titles.get(at[2], at[2]), summary.get("verdict", ""))
 
 
 def ratios_are_relative(summary: Mapping[str, Any]) -> bool:

@@ -129,6 +129,7 @@ class _Builder:
             "communities": self.communities,
             "pairs": self.pairs,
             "over": summary.get("over"),
+            "steps": study.covariate_steps(self.corpus, summary),
             "adjusted": listing(summary.get("adjust", ())),
             "labels": self.labels.given,
             "nouns": self.labels.nouns,
@@ -142,6 +143,7 @@ class _Builder:
             "stable": STABLE,
             "findingLevel": FINDING_LEVEL,
             "endless": findings.ENDLESS,
+            "wordsInRelation": study.WORDS_IN_RELATION,
             "longestLabel": LONGEST_LABEL,
         }
 
@@ -154,10 +156,11 @@ class _Builder:
             "title": listing(titles) if len(titles) <= COMMUNITIES_IN_TITLE else f"{len(titles)} communities",
             "communities": communities,
             "named_in_title": COMMUNITIES_IN_TITLE,
-            "all_pairs": math.comb(len(titles), 2),
+            "all_pairs": math.comb(len(self.communities), 2),
             "synthetic": run.has("demo"),
             "languages": len(corpus.tagged.languages),
             "summary": self.contrasts.summary,
+            "verdict": overview.titled_verdict(self.contrasts.summary, self.communities),
             "counts": self.findings["section"].value_counts().to_dict(),
             "topics_differing": self.contrasts.share_findings["topic"].nunique(),
             "hidden_findings": self.hidden_findings,

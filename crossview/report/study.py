@@ -53,6 +53,14 @@ def with_merged_shares(contrasts: Contrasts, model: Model, labels: Labels) -> Co
     return replace(contrasts, **renumbered)
 
 
+def covariate_steps(corpus: Corpus, summary: dict[str, Any]) -> dict[str, str]:
+    """What the slope of each column of numbers or dates is given for."""
+    kinds = dict(summary.get("adjust", {}))
+    if over := summary.get("over"):
+        kinds[over] = read_time(corpus, over).kind
+    return {name: f"{'year' if kind == 'dates' else 'unit'} of “{name}”" for name, kind in kinds.items()}
+
+
 def share_rows(contrasts: Contrasts, communities: Communities, detail: Detail) -> list[dict[str, Any]]:
     """Over the limit, the largest topics' shares and the smallest p-values are kept."""
     table = contrasts.prevalence.dropna(subset="estimate").drop(columns=["se", "model_topic"])

@@ -1,13 +1,13 @@
 """Figures of topic shares and keywords."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
-from matplotlib.ticker import MaxNLocator
 
 from crossview.contrasts.result import FINDING_LEVEL, Contrasts
 from crossview.report.figures import CHARACTER_WIDTH, TOPICS_DRAWN, Row, draw, lay_out_legend, pair_name
@@ -18,12 +18,15 @@ POINTS_DRAWN = 3000
 _LABEL_SIZE = 12
 
 
-def _scale(low: float, high: float, start: float, end: float) -> Any:
+def _scale(low: float, high: float, start: float, end: float) -> Callable[[Any], Any]:
     return lambda value: np.round(start + (end - start) * (value - low) / ((high - low) or 1), 1)
 
 
-def _ticks(low: float, high: float, **options: Any) -> list[float]:
-    return list(MaxNLocator(6, steps=[1, 2, 5, 10], **options).tick_values(low, high))
+def _ticks(largest: float) -> list[float]:
+    """Round numbers from 0 that reach `largest` in at most six steps."""
+    unit = 10.0 ** np.floor(np.log10(max(largest, 1e-6) / 6))
+    step = next(unit * times for times in (1, 2, 5, 10) if 6 * unit * times >= largest)
+    return (step * np.arange(max(np.ceil(largest / step), 1) + 1)).tolist()
 
 
 def share_figures(rows: Sequence[Row], pairs: Sequence[Sequence[int]], communities: Sequence[Row]) -> dict[str, Markup]:
@@ -44,7 +47,7 @@ def share_figures(rows: Sequence[Row], pairs: Sequence[Sequence[int]], communiti
         ]
         if drawn:
             drawn.sort(key=lambda row: row["sides"][1]["estimate"] - row["sides"][0]["estimate"])
-            ticks = _ticks(0, max(side["high"] for row in drawn for side in row["sides"]))
+            ticks = _ticks(max(side["high"] for row in drawn for side in row["sides"]))
             figures[pair_name("shares", pair, communities)] = draw(
                 "shares.svg",
                 rows=drawn,
@@ -65,7 +68,7 @@ def time_figures(contrasts: Contrasts, communities: Sequence[Row], limit: int) -
         sides = [described[name] for name in own["community"].unique()]
         entries, levels = (
             lay_out_legend((side["title"], side["colour"]) for side in sides),
-            _ticks(0, own["high"].max()),
+            _ticks(own["high"].max()),
         )
         top = entries[-1]["y"] + 20
         x, y = _scale(own["time"].min(), own["time"].max(), 70, 810), _scale(0, levels[-1], top + 220, top)
@@ -109,7 +112,7 @@ def _keywords_figure(table: pd.DataFrame, sides: Sequence[Row], limit: int) -> M
         table["log2_ratio"].to_numpy(float),
         np.log10((table["count"] + table["versus_count"]).to_numpy(float)),
     )
-    reach, span = np.ceil(ratio.max() + 0.25), (np.floor(uses.min()), uses.max() + 0.1)
+    reach, span = int(ratio[found].max() + 1.1), (np.floor(uses.min()), uses.max() + 0.1)
     entries = lay_out_legend(
         [*((f"more in {side['title']}", side["colour"]) for side in sides), ("not a keyword", "#c9cdd2")]
     )
@@ -118,7 +121,9 @@ def _keywords_figure(table: pd.DataFrame, sides: Sequence[Row], limit: int) -> M
     points = pd.DataFrame({"x": x(np.where(second, ratio, -ratio)), "y": y(uses), "word": table["word"].to_numpy()})
     points["colour"] = np.where(found, np.where(second, sides[1]["colour"], sides[0]["colour"]), "#c9cdd2")
     # The table is in order of evidence, so an even spread of its rows keeps the cloud's shape.
-    drawn = pd.concat([own.iloc[:: len(own) // limit + 1] for own in (points[~found], points[found])])
+    drawn = pd.concat(
+        [own.iloc[:: len(own) // limit + 1] for own in (points[~found & (ratio <= reach)], points[found])]
+    )
     labelled = _place_labels(points[found].head(10 * KEYWORDS_LABELLED))
     return draw(
         "keywords.svg",
@@ -126,21 +131,21 @@ def _keywords_figure(table: pd.DataFrame, sides: Sequence[Row], limit: int) -> M
         labels=labelled,
         entries=entries,
         top=top,
-        ratios=[(x(tick), tick) for tick in _ticks(-reach, reach, integer=True) if abs(tick) <= reach],
+        ratios=[(x(tick), tick) for tick in range(-reach, reach + 1) if tick % (1 + reach // 5) == 0],
         levels=[(y(power), 10**power) for power in range(int(span[0]), int(span[1]) + 1)],
     )
 
 
 def _place_labels(points: pd.DataFrame) -> list[dict[Any, Any]]:
-    """The first words whose labels fit beside their points, outwards if possible, and cover no other label or its point."""
+    """The first words whose labels fit beside their points and cover no other: outwards and level if possible."""
     placed: list[dict[Any, Any]] = []
     for point in points.to_dict("records"):
         x, width = point["x"], 6 + _LABEL_SIZE * CHARACTER_WIDTH * len(point["word"])
-        options = [("end", x - width, x + 4), ("start", x - 4, x + width)]
-        for anchor, left, right in options if x < 455 else options[::-1]:
-            near = (other for other in placed if abs(other["y"] - point["y"]) < _LABEL_SIZE)
+        sides = [("end", x - width, x + 4), ("start", x - 4, x + width)]
+        for (anchor, left, right), shift in product(sides if x < 455 else sides[::-1], (0, -7, 7)):
+            near = (other for other in placed if abs(other["level"] - point["y"] - shift) < _LABEL_SIZE)
             if left > 70 and right < 855 and all(right < other["left"] or left > other["right"] for other in near):
-                placed.append(point | {"anchor": anchor, "left": left, "right": right})
+                placed.append(point | {"anchor": anchor, "left": left, "right": right, "level": point["y"] + shift})
                 break
         if len(placed) == KEYWORDS_LABELLED:
             break

@@ -1,11 +1,16 @@
 """Small synthetic runs, made by the real stages, with markup wherever a user's text can reach the page."""
 
 import json
+import os
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from crossview.contrasts import contrasts
 from crossview.corpus import prepare
@@ -27,7 +32,8 @@ def documents(seed, prefix, favourite=None, count=180):
             verbs[:5] = [f"{prefix}verb{favourite}"] * 5
         nouns = [f"{prefix}{subject}{letter}" for letter in random.choice(list("abcdefgh"), 14)]
         nouns += [MARKUP] * 2 * (subject == "bank")
-        rows.append({"id": f"={MARKUP}{number}", "topic_words": nouns, "perspective_words": verbs})
+        columns = {"id": f"={MARKUP}{number}", "title": f"On {subject} {MARKUP}", "date": f"{2000 + number % 20}-03-01"}
+        rows.append(columns | {"topic_words": nouns, "perspective_words": verbs})
     return pd.DataFrame(rows)
 
 
@@ -55,7 +61,7 @@ def bilingual(tmp_path_factory):
     english = documents(1, "", "a")
     sources = {"en": pd.concat([english, english.head(1).assign(id="again")]), "es": documents(2, "es", "b")}
     groups = {"early": ["verba", "verbc", "esverba", "esverbc"], "late": ["verbb", "verbd", "esverbb", "esverbd"]}
-    return make_run(folder / "run", sources, dictionaries=dictionaries, groups=groups)
+    return make_run(folder / "run", sources, dictionaries=dictionaries, groups=groups, over="date")
 
 
 @pytest.fixture(scope="session")
@@ -63,6 +69,25 @@ def three_communities(tmp_path_factory):
     """One language, two chains and the paper's test."""
     sources = {"<b>north:en": documents(1, "", "a"), "south:en": documents(2, ""), "west:en": documents(3, "", "b")}
     return make_run(tmp_path_factory.mktemp("three") / "run", sources, chains=2, test="paper")
+
+
+@pytest.fixture(scope="session")
+def ten_communities(tmp_path_factory):
+    """Long names, and only two pairs compared. The first two each have a verb of their own."""
+    names = [f"Prensa española (diario {letter})" for letter in "abcdefghij"]
+    sources = {
+        f"{name}:en": documents(seed, "", dict(enumerate("ab")).get(seed), 120) for seed, name in enumerate(names)
+    }
+    return make_run(tmp_path_factory.mktemp("ten") / "run", sources, pairs=[names[:2], names[1:3]])
+
+
+@pytest.fixture(scope="session")
+def demo_run(trained_demo, tmp_path_factory):
+    """Running text, which sketches need."""
+    folder = shutil.copytree(trained_demo.path, tmp_path_factory.mktemp("demo") / "run")
+    contrasts(folder, threads=1)
+    report(folder, nouns="economy")
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -81,3 +106,113 @@ def thousand_topics(tmp_path_factory):
 def page_data():
     """Reads the JSON out of a page."""
     return lambda html: json.loads(re.search('type="application/json">(.*?)</script>', html)[1])
+
+
+class Tab:
+    """A browser's tab. Only what is visible is found, and `find` waits for it."""
+
+    def __init__(self, driver, downloads):
+        self.driver, self.downloads, self.run = driver, downloads, driver.execute_script
+
+    def visit(self, folder, place="", width=1200, page="report.html"):
+        self.driver.get("about:blank")
+        size = {"width": width, "height": 900}
+        self.driver.browsing_context.set_viewport(context=self.driver.current_window_handle, viewport=size)
+        self.driver.get(f"{(folder / page).as_uri()}#{place}")
+        return self.driver
+
+    def until(self, condition):
+        return WebDriverWait(self.driver, 30, 0.05).until(lambda _: condition())
+
+    def run_in_page(self, selector, mapping="element"):
+        found = "[...document.querySelectorAll(arguments[0])].filter((element) => element.checkVisibility())"
+        return self.run(f"return {found}.map((element) => {mapping})", selector)
+
+    def all(self, selector):
+        return self.run_in_page(selector)
+
+    def texts(self, selector):
+        return self.run_in_page(selector, "(element.innerText ?? element.textContent).trim()")
+
+    def find(self, selector, text=""):
+        """The first element whose text is `text`, or else the first that holds it."""
+
+        def best():
+            pairs = self.run_in_page(selector, "[element, element.textContent]")
+            return next(
+                (each for each, own in sorted(pairs, key=lambda p: text not in ("", p[1])) if text in own), None
+            )
+
+        return self.until(best)
+
+    def text(self, selector):
+        return self.until(lambda: self.texts(selector))[0]
+
+    def click(self, selector, text=""):
+        element = self.find(selector, text)
+        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
+        element.click()
+
+    def choose(self, name, option):
+        Select(self.find(f"select[name={name}]")).select_by_visible_text(option)
+
+    def has_focus(self, selector):
+        return self.run("return document.activeElement.matches(arguments[0])", selector)
+
+    def tab_to(self, selector):
+        for _ in range(60):
+            ActionChains(self.driver, duration=0).send_keys(Keys.TAB).perform()
+            if self.has_focus(selector):
+                return self.driver.switch_to.active_element
+        pytest.fail(f"the keyboard does not reach {selector}")
+
+    def download(self, label):
+        def finished():
+            files = list(self.downloads.iterdir())
+            return len(files) == 1 and files[0].suffix in (".csv", ".svg") and files[0].stat().st_size and files[0]
+
+        for earlier in self.downloads.iterdir():
+            earlier.unlink()
+        self.click("button", label)
+        return self.until(finished)
+
+    def hidden_sideways(self):
+        """The page itself, tables and plots, wherever they are wider than their room."""
+        too_wide = "element.scrollWidth > element.clientWidth + 1 && element.outerHTML.slice(0, 200)"
+        return list(filter(None, self.run_in_page("html, .scroll, .drawing, .plot, nav", too_wide)))
+
+
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def window(request, tmp_path_factory):
+    """Debian's browsers, which Selenium can drive as they come. A `Tab`, and the script errors in it."""
+    downloads, errors = tmp_path_factory.mktemp("downloads"), []
+    if request.param == "chromium":
+        programs, start, service = ("chromium", "chromedriver"), webdriver.Chrome, webdriver.ChromeService
+        options = webdriver.ChromeOptions()
+        options.add_argument("--no-sandbox")
+        options.add_argument("--disable-dev-shm-usage")
+        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+    else:
+        programs, start, service = ("firefox-esr", "geckodriver"), webdriver.Firefox, webdriver.FirefoxService
+        options = webdriver.FirefoxOptions()
+        options.set_preference("browser.download.folderList", 2)
+        options.set_preference("browser.download.dir", str(downloads))
+        options.set_preference("browser.download.alwaysOpenPanel", False)
+        options.set_preference("browser.download.viewableInternally.enabledTypes", "")
+    browser, driver = map(shutil.which, programs)
+    if not (browser and driver):
+        (pytest.fail if "CI" in os.environ else pytest.skip)(f"needs {' and '.join(programs)} on PATH")
+    options.add_argument("--headless")
+    options.binary_location, options.enable_bidi = browser, True
+    with start(options=options, service=service(driver)) as started:
+        started.script.add_javascript_error_handler(errors.append)
+        yield Tab(started, downloads), errors
+
+
+@pytest.fixture
+def tab(window):
+    tab, errors = window
+    yield tab
+    requests = tab.run("localStorage.clear(); return performance.getEntriesByType('resource').map(({name}) => name)")
+    faults, errors[:] = [*errors, *(url for url in requests if not url.startswith("data:"))], []
+    assert not faults

@@ -1,171 +1,274 @@
-"""The report in headless Chromium. Every test also fails on a script error, a dialog or a network request."""
+"""The report, opened from disk in Chromium and in Firefox. Every test also fails on a script error or a request."""
 
+import shutil
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 from defusedxml import ElementTree
-from playwright.sync_api import expect
+from selenium.webdriver import Keys
 
-from crossview.contrasts import load_contrasts
+from crossview.contrasts import load_contrasts, sketch
+from crossview.report import report
 from crossview.report.page import build_page
 from crossview.storage import Run, read_csv
 
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def visit(browser):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
-
-    def open_report(run, place=""):
-        page.goto(f"{(run / 'report.html').as_uri()}#{place}")
-        return page
-
-    yield open_report
-    page.close()
-    assert not faults
+TOPIC_NUMBERS = "#topic-table tbody th"
 
 
 def bank_topic(run):
     return int(load_contrasts(run).findings.query("word == 'verba'")["topic"].iloc[0])
 
 
-def open_row(page, word):
-    row = page.locator("details.contrast:visible", has=page.locator(f"strong:text-is('{word}')")).first
-    row.locator("summary").click()
-    expect(row.locator("mark").first).to_be_visible()
-    return row
+def open_row(tab, word):
+    tab.click(".contrast .headword strong", word)
+    return tab.find(".contrast[open]:has(mark)", word)
 
 
-def tab_to(page, selector):
-    for _ in range(60):
-        page.keyboard.press("Tab")
-        if page.evaluate("selector => document.activeElement.matches(selector)", selector):
-            return
-    pytest.fail(f"the keyboard does not reach {selector}")
+def rebuilt(folder, run, **tables):
+    """The run's report with some tables of its contrasts replaced."""
+    page = build_page(Run(run), Run(run).model(), replace(load_contrasts(run), **tables))
+    (folder / "report.html").write_bytes(page.html)
+    return folder
 
 
-def test_markup_in_documents_words_and_ids_is_shown_as_text(visit, bilingual, markup):
-    page = visit(bilingual)
-    expect(page.locator("#topic-table")).to_contain_text(markup)
-    visit(bilingual, f"topic/{bank_topic(bilingual)}")
-    row = open_row(page, "verba")
-    expect(row.locator(".line").first).to_contain_text(markup)
-    expect(row.locator(".source").first).to_contain_text(markup)
-    assert page.locator("img").count() == 0
+def svg_text(path):
+    return " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
 
 
-def test_a_finding_in_a_subject_names_it_in_the_page_and_the_figure(visit, bilingual, markup, tmp_path):
-    run, found = Run(bilingual), load_contrasts(bilingual)
-    model, topic = run.model(), bank_topic(bilingual)
-    rows = model.corpus.tagged.words.query("word in ('banka', 'esbanka')").index
-    table = found.table.copy()
-    chosen = found.findings.query("word == 'verba'").index
-    table.loc[chosen, ["scope", "subject", "subject_rows"]] = "subject", f"bank, {markup}", f"{rows[0]} {rows[1]}"
-    built = build_page(run, model, replace(found, table=table))
-    (tmp_path / "report.html").write_bytes(built.html)
-
-    page = visit(tmp_path, f"topic/{topic}")
-    expect(open_row(page, "verba").locator(".statement")).to_contain_text(f"In text related to bank, {markup}")
-    assert page.locator("img").count() == 0
-    assert "§ bank" in "".join(ElementTree.fromstring(str(built.figures[f"topic-{topic}"])).itertext())
+def test_markup_in_documents_words_and_labels_is_shown_as_text(tab, bilingual, markup):
+    tab.visit(bilingual)
+    assert markup in tab.text("#topic-table")
+    tab.visit(bilingual, f"topic/{bank_topic(bilingual)}")
+    open_row(tab, "verba")
+    assert markup in tab.text(".line")
+    assert f"On bank {markup} · 20" in tab.text(".source")
+    tab.find("#topic-view input").send_keys(markup)
+    assert tab.text("h1") == markup
+    tab.click("a", "All topics")
+    tab.find("#topic-table strong", markup)
+    assert not tab.run("return document.images.length")
 
 
-def test_a_finding_shows_both_communities_lines_on_the_right_side_of_the_plot(visit, bilingual):
-    page = visit(bilingual, f"topic/{bank_topic(bilingual)}")
+def test_a_finding_shows_both_communities_lines_on_the_right_side_of_the_plot(tab, bilingual):
     for word, other, side in (("verba", "esverba", -1), ("esverbb", "verbb", 1)):
-        row = open_row(page, word)
-        assert row.locator("mark").all_inner_texts() == [word] * 8 + [other] * 8
-        dot, zero = (row.locator(part).bounding_box()["x"] for part in (".estimate", ".zero"))
+        tab.visit(bilingual, f"topic/{bank_topic(bilingual)}")
+        assert f"against {other} 100%" in open_row(tab, word).text
+        assert tab.texts("mark") == [word] * 8 + [other] * 8
+        dot, zero = (tab.find(f".contrast[open] {part}").rect["x"] for part in (".estimate", ".zero"))
         assert (dot - zero) * side > 20
-        expect(row.locator(".estimate")).not_to_have_css("background-color", "rgb(255, 255, 255)")
-    expect(page.locator("#topic-view .comparisons")).to_contain_text("prefers")
-    expect(page.get_by_role("heading", name="Your word groups").first).to_be_visible()
+    assert "relative to their ratio in the whole corpus" in tab.text(".statement")
+    assert "Ratio by date" in tab.text(".evidence")
+    assert "prefers" in tab.text(".comparisons")
 
 
-def test_the_keyboard_goes_from_a_search_to_the_evidence_and_back(visit, bilingual):
-    page = visit(bilingual)
-    tab_to(page, "#topic-search")
-    page.keyboard.type("BANKA")
-    expect(page.locator("#topic-table tbody tr:visible")).to_have_count(1)
-    tab_to(page, "#topic-table a")
-    page.keyboard.press("Enter")
-    expect(page.locator("#topic-view h1")).to_be_focused()
-    expect(page.locator(".eyebrow")).to_contain_text(f"Topic {bank_topic(bilingual)}")
-    tab_to(page, ".contrast summary")
-    page.keyboard.press("Enter")
-    expect(page.locator("mark").first).to_be_visible()
-    page.go_back()
-    expect(page.locator("#topic-search")).to_have_value("BANKA")
-    expect(page.locator("#topic-table a:visible")).to_be_focused()
+def test_reload_back_and_a_copied_link_return_to_the_same_place(tab, bilingual):
+    topic, titles = bank_topic(bilingual), [tab.visit(bilingual).title]
+    tab.find("#topic-search").send_keys("verbc")
+    tab.click("[data-sort=share]")
+    tab.click("[data-sort=share]")
+    assert tab.texts(TOPIC_NUMBERS) == ["2", "1", "0"]
+    tab.click(f"#topic-table a[href='#topic/{topic}']")
+    open_row(tab, "verba")
+    link = tab.until(lambda: "open=" in tab.driver.current_url and tab.driver.current_url)
+    titles.append(tab.driver.title)
+
+    def check_overview():
+        assert tab.find("#topic-search").get_property("value") == "verbc"
+        assert tab.texts(TOPIC_NUMBERS) == ["2", "1", "0"]
+
+    tab.driver.refresh()
+    tab.find(".contrast[open] mark", "verba")
+    tab.click("nav a", "Findings")
+    tab.find("#finding-list")
+    titles.append(tab.driver.title)
+    tab.driver.back()
+    tab.find("#topic-view .contrast[open] mark", "verba")
+    tab.driver.back()
+    check_overview()
+    tab.visit(bilingual, link.partition("#")[2])
+    tab.find(".contrast[open] mark", "verba")
+    tab.click("a", "All topics")
+    check_overview()
+    assert len(set(titles)) == 3
 
 
-def test_topics_are_sorted_and_found_without_accents(visit, bilingual):
-    page = visit(bilingual)
-    numbers = page.locator("#topic-table tbody th:visible")
-    page.get_by_role("button", name="Size").click()
-    assert numbers.all_inner_texts() == ["2", "1", "0"]
-    for place in (numbers.first, numbers.last):
-        page.get_by_role("button", name="Findings").click()
-        expect(place).to_have_text(str(bank_topic(bilingual)))
-    page.fill("#topic-search", "rioa")
-    expect(page.locator("#topic-table tbody tr:visible")).to_contain_text("río")
+def test_the_keyboard_goes_from_a_search_to_the_evidence_and_back(tab, bilingual):
+    tab.visit(bilingual)
+    tab.tab_to("#topic-search").send_keys("BANKA")
+    assert tab.texts(TOPIC_NUMBERS) == [str(bank_topic(bilingual))]
+    tab.tab_to("#topic-table a").send_keys(Keys.ENTER)
+    tab.until(lambda: tab.has_focus("#topic-view h1"))
+    tab.tab_to(".contrast summary").send_keys(Keys.ENTER)
+    tab.find("mark")
+    tab.driver.back()
+    tab.until(lambda: tab.has_focus("#topic-table a"))
 
 
-@pytest.mark.parametrize("name", ["bilingual", "three_communities"])
-def test_nothing_spills_over_a_narrow_screen(request, visit, name):
-    run = request.getfixturevalue(name)
-    for place in ("", "findings", f"topic/{bank_topic(run)}"):
-        page = visit(run, place)
-        page.set_viewport_size({"width": 340, "height": 700})
-        open_row(page, "verba")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340
+def test_a_search_takes_whole_words_without_accents_and_puts_the_best_topic_first(tab, demo_run, bilingual):
+    def found(run, query):
+        tab.visit(run, f"topics?search={query}")
+        return tab.texts("#topic-table tbody a")
+
+    assert "economy" in found(demo_run, "economy")[0]
+    assert found(demo_run, "econo") == found(demo_run, "economia") != []
+    assert found(demo_run, "conomy") == []
+    assert "río" in found(bilingual, "rioa")[0]
+    tab.visit(demo_run, "findings")
+    noun = tab.text("#finding-list .partner > span")
+    tab.find("#finding-search").send_keys(noun)
+    assert noun in tab.texts("#finding-list .partner > span")
 
 
-def test_saved_files_are_safe_and_read_back(visit, bilingual, markup):
-    topic = bank_topic(bilingual)
-    page = visit(bilingual, f"topic/{topic}")
-    open_row(page, "verba")
+def test_findings_show_their_support_and_doubts_and_are_filtered_and_sorted_by_them(tab, bilingual, tmp_path):
+    first = load_contrasts(bilingual).findings.query("word == 'verba'")
+    table = pd.concat([first] * 4, ignore_index=True).assign(
+        word=["firm", "thin", "wide", "doubted"],
+        count=240.47,
+        log2_high=[14, np.inf, 5, 5],
+        documents=[40.0, 4, 90, 40],
+        sources=5.0,
+        sources_agreeing=[5.0, 4, 2, 3],
+        q=[0.01, 0.01, 0.01, 1],
+        doubt=["", "", "", "may be translated by <otro>"],
+    )
+    folder = rebuilt(tmp_path, bilingual, table=table)
 
-    def save(label):
-        with page.expect_download() as download:
-            page.get_by_role("button", name=label, exact=True).click()
-        return download.value.path()
+    def listed(choices):
+        tab.visit(folder, f"findings?kind=topic&{choices}")
+        return tab.texts(".headword strong")
 
-    assert "verba" in "".join(ElementTree.parse(save("Save plot as SVG")).getroot().itertext())
-    expected = load_contrasts(bilingual).findings.query("topic == @topic")[["community", "word", "q"]]
-    assert read_csv(save("Save as CSV"))[list(expected)].to_numpy().tolist() == expected.to_numpy().tolist()
-    lines = save("Save these lines as CSV")
+    assert listed("sure=on") == ["firm"]
+    assert listed("documents=10&order=documents") == ["wide", "firm"]
+    assert listed("sources=3") == ["firm", "thin"]
+    tab.visit(folder, "findings")
+    firm, thin, wide, *_, doubted = tab.texts(".contrast")
+    assert all(part in firm for part in ("40 documents · 5 of 5 sources", "to 16,384", "240 : "))
+    assert all(part in thin for part in ("few documents", "to ∞"))
+    assert "most sources do not show it" in wide
+    assert "may be translated by <otro>" in doubted
+
+
+def test_saved_tables_hold_the_findings_that_are_counted_with_their_ratios(tab, bilingual, markup):
+    stored = load_contrasts(bilingual)
+    tab.visit(bilingual, "findings")
+    saved = read_csv(tab.download("Save as CSV"))
+    assert tab.text("#finding-count").startswith(f"{len(saved)} findings")
+    expected = pd.concat([stored.findings, stored.groups.query("q <= 0.05")])
+    assert saved[["word", "q"]].to_numpy().tolist() == expected[["word", "q"]].to_numpy().tolist()
+    assert np.allclose(saved[["ratio", "low", "high"]], 2 ** expected[["log2_ratio", "log2_low", "log2_high"]])
+    open_row(tab, "verba")
+    lines = tab.download("Save these lines as CSV")
     assert '"=' not in lines.read_text(encoding="utf-8")
     assert read_csv(lines)["id"].str.startswith(f"={markup}").all()
+    assert read_csv(lines)["date"].str.endswith("-03-01").all()
 
 
-def test_any_pair_of_many_communities_can_be_chosen(visit, three_communities):
-    page = visit(three_communities, "findings")
-    expect(page.locator(".note.bad")).to_contain_text("many false findings")
-    page.select_option("#finding-community", label="<b>north")
-    page.select_option("#finding-versus", label="west")
-    wanted = load_contrasts(three_communities).findings.query("community == '<b>north' and versus == 'west'")
-    assert page.locator("#finding-list .headword strong").all_inner_texts() == wanted["word"].tolist()
-    expect(open_row(page, "verba")).to_contain_text("north against west")
+def test_a_chosen_pair_shows_both_directions_and_its_figure_names_both_sides(tab, ten_communities):
+    topic, names = bank_topic(ten_communities), [f"Prensa española (diario {letter})" for letter in "abc"]
+    tab.visit(ten_communities, f"topic/{topic}")
+    assert f"{names[0]} against {names[1]}" in svg_text(tab.download("Save plot as SVG"))
+    assert f"{names[1]} against {names[2]}" in tab.text(".plot")
+    assert not tab.run(
+        "return [...document.querySelectorAll('.headword, .where')].some((line) => line.scrollWidth > line.clientWidth)"
+    )
+    tab.choose("side", names[1])
+    tab.choose("other", names[0])
+    assert sorted(tab.texts(".contrast:not(.unproven) strong"))[:2] == ["verba", "verbb"]
+    assert names[2] not in tab.text("#topic-view")
+    figure = svg_text(tab.download("Save plot as SVG"))
+    assert all(text in figure for text in (f"◂ more in {names[0]}", f"more in {names[1]} ▸", "verba", "verbb"))
+    tab.choose("side", names[2])
+    assert "were not compared" in tab.text("#topic-view .note")
+    tab.click("nav a", "Findings")
+    assert tab.text("#finding-count") == "not compared"
 
 
-def test_a_run_without_findings_says_so(visit, alike):
-    page = visit(alike, "topic/99")
-    expect(page.locator("#strongest")).to_contain_text(load_contrasts(alike).summary["verdict"])
-    visit(alike, "topic/0")
-    expect(page.locator("#topic-view")).to_contain_text("No word was shown to differ")
-    assert page.locator("details.contrast:not(.unproven)").count() == 0
+def test_ten_communities_have_ten_colours_and_a_legend(tab, ten_communities):
+    tab.visit(ten_communities)
+    assert len(tab.texts(".legend .community")) == 10
+    colours = tab.run(
+        "return [...document.querySelector('.balance').children].map((bar) => getComputedStyle(bar).backgroundColor)"
+    )
+    assert len(set(colours)) == 10
+
+
+def test_topics_named_in_the_page_are_saved_as_the_file_that_labels_reads(tab, bilingual, tmp_path):
+    tab.visit(bilingual, "labels")
+    for box, name in zip(tab.all("#label-list input"), ("-", "=Río, sport", "=Río, sport"), strict=True):
+        box.send_keys(name)
+    saved = tab.download("Save as labels.csv")
+    tab.driver.refresh()
+    tab.click("nav a", "Topics")
+    tab.find("#topic-table strong", "=Río, sport")
+    assert tab.texts(TOPIC_NUMBERS) == ["1"]
+    size = tab.text("#topic-table td.number")
+    copy = shutil.copytree(bilingual, tmp_path / "run")
+    report(copy, labels=saved)
+    assert Run(copy).record("report")["labels"] == {"0": "-", "1": "=Río, sport", "2": "=Río, sport"}
+    tab.visit(copy)
+    assert (tab.texts(TOPIC_NUMBERS), tab.text("#topic-table td.number")) == (["1"], size)
+    tab.visit(copy, "topic/2")
+    assert "merges 1, 2" in tab.text(".eyebrow")
+
+
+def test_shares_keywords_and_sketches_are_those_of_the_run(tab, demo_run):
+    stored = load_contrasts(demo_run)
+    tab.visit(demo_run)
+    assert tab.texts("h2")[:3] == [
+        "What each side talks about",
+        "Which words mark each side",
+        "How they talk about the same things",
+    ]
+    tab.visit(demo_run, "topic/0")
+    share = stored.prevalence.query("topic == 0 and kind == 'share'").iloc[0]
+    assert f"{share['estimate']:.0%} ({share['low']:.0%} to {share['high']:.0%})" in tab.text(".share-row")
+    tab.visit(demo_run, "noun/economy")
+    english, spanish = tab.texts(".sketch")
+    words = sketch(demo_run, "economy").groupby("community")["word"].first()
+    assert words["en"] in english
+    assert words["es"] in spanish
+    assert len({card.rect["y"] for card in tab.all(".sketch")}) == 1
+
+
+def test_keywords_are_plotted_listed_and_opened(tab, three_communities):
+    tab.visit(three_communities, "keywords?side=0&other=2")
+    wanted = load_contrasts(three_communities).keyword_findings.query("community != 'south' and versus != 'south'")
+    assert {"verba", "verbb"} <= set(tab.texts("#keyword-plot text"))
+    assert tab.texts(".headword strong") == wanted["word"].tolist()
+    assert "<b>north" in open_row(tab, "verba").text
+    assert "many false findings" in tab.text(".note.bad")
+
+
+def test_copying_the_methods_is_confirmed(tab, alike):
+    tab.visit(alike, "methods")
+    tab.click("#copy-methods")
+    assert tab.find("#copy-status", "Copied.")
+
+
+def test_a_run_without_findings_says_why(tab, alike):
+    tab.visit(alike, "topic/99")
+    assert load_contrasts(alike).summary["verdict"] in tab.text("#strongest")
+    tab.visit(alike, "topic/0")
+    assert "No word was shown to differ" in tab.text("#topic-view")
+    assert not tab.all(".contrast:not(.unproven)")
+
+
+@pytest.mark.parametrize("name", ["bilingual", "ten_communities", "demo_run"])
+def test_nothing_spills_over_a_narrow_screen(request, tab, name):
+    run = request.getfixturevalue(name)
+    for place in ("", "keywords", "findings", "topic/0", "noun", "labels"):
+        tab.visit(run, place, width=340)
+        tab.run("for (const details of document.querySelectorAll('details')) details.open = true")
+        assert tab.hidden_sideways() == [], place
 
 
 @pytest.mark.slow
-def test_a_thousand_topics_can_all_be_reached(visit, thousand_topics):
-    page = visit(thousand_topics)
-    page.get_by_role("button", name="Show all topics").click()
-    expect(page.locator("#topic-count")).to_have_text("Showing 1,000 of 1,000 topics")
-    page.locator("#topic-table a").last.click()
-    expect(page.locator(".eyebrow")).to_contain_text("Topic 999")
+def test_a_thousand_topics_can_all_be_reached_and_printed(tab, thousand_topics):
+    tab.visit(thousand_topics)
+    assert tab.run("return document.querySelectorAll('#topic-table tbody tr:not([hidden])').length") == 1000
+    tab.click("#all-topics")
+    assert tab.text("#topic-count") == "Showing 1,000 of 1,000 topics"
+    tab.click("#topic-table tr:last-child a")
+    assert "Topic 999" in tab.text(".eyebrow")

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from crossview.contrasts.study.uses import cut_line
 from crossview.corpus import Community, Corpus, TaggedCorpus
 from crossview.errors import InputError
 from crossview.report import evidence
-from crossview.contrasts.study.uses import cut_line
 from crossview.training.model import Chain, Model
 from crossview.training.settings import TrainSettings
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -52,7 +53,10 @@ def test_figures_are_svg_files_that_name_their_topic_and_words(request, name):
     folder = request.getfixturevalue(name)
     texts = {path.stem: " ".join(ElementTree.parse(path).getroot().itertext()) for path in folder.glob("report/*.svg")}
     findings = load_contrasts(folder).findings
-    assert set(texts) == {"topics", "trace", *(f"topic-{topic}" for topic in findings["topic"])}
+    assert {name for name in texts if re.fullmatch(r"topic-\d+", name)} == {
+        f"topic-{topic}" for topic in findings["topic"]
+    }
+    assert {"topics", "trace"} <= set(texts)
     first = findings.iloc[0]
     assert f"Topic {first['topic']}:" in texts[f"topic-{first['topic']}"]
     assert first["word"] in texts[f"topic-{first['topic']}"]
@@ -122,8 +126,15 @@ def test_contrasts_and_records_as_0_4_0_stored_them_get_a_report(bilingual, tmp_
     for record, keys in (
         (prepared, ["cleaning", "cluster", "source", "encoder"]),
         (prepared["files"], ["boilerplate.csv"]),
-        (tested["summary"], ["verdict", "families", "family_findings", "settings"]),
+        (
+            tested["summary"],
+            ["verdict", "families", "family_findings", "settings", "adjust", "over", "keyword_findings"],
+        ),
         (tested["files"], ["contrasts_families.csv", "contrasts_overlap.csv", "contrasts_comparable.npz"]),
+        (
+            tested["files"],
+            ["keywords.csv", "noun_choice.csv", "prevalence.csv", "prevalence_over.csv", "words_over.csv"],
+        ),
     ):
         for key in keys:
             del record[key]

@@ -24,10 +24,12 @@ const address = {
 
 // Each control in `container` keeps its value in the address, under its name.
 function bindControls(container, onchange) {
-  $(container).oninput = ({ target }) => {
-    address.set(target.name, target.type === "checkbox" ? target.checked && "on" : target.value);
-    onchange();
-  };
+  for (const control of $$(`${container} [name]`)) {
+    control.addEventListener(control.matches("select") ? "change" : "input", () => {
+      address.set(control.name, control.type === "checkbox" ? control.checked && "on" : control.value);
+      onchange();
+    });
+  }
 }
 
 function restoreControls() {

@@ -47,13 +47,14 @@ function ratioCells(row, axis, headword, notes) {
   ];
 }
 
-// What the word was compared with, as in "against expect 62%, hope 30%".
-function comparedWith(row) {
-  if (!row.translations) return null;
+// What the word was compared with, as in "expect 62%", "hope 30%".
+function translations(row) {
   const shares = row.translation_shares ? row.translation_shares.split(", ") : [];
-  const words = row.translations.split(", ").map((word, place) => (shares[place] ? `${word} ${Math.round(100 * shares[place])}%` : word));
-  return el("span.gloss", {}, "against ", inLanguage("span", row.versus, words.join(", ")));
+  return row.translations.split(", ").map((word, place) => (shares[place] ? `${word} ${Math.round(100 * shares[place])}%` : word));
 }
+
+const comparedWith = (row) => row.translations && el("span.gloss", {},
+  "against ", inLanguage("span", row.versus, translations(row).slice(0, 5).join(", ")), translations(row).length > 5 && " and others");
 
 function whereFound(row, withTopic) {
   const topic = withTopic && topicTitle(row.topic);
@@ -66,7 +67,7 @@ function whereFound(row, withTopic) {
 }
 
 const wordsInstead = (row) => row.instead && [
-  `${titleOf(row.versus)} instead: `, inLanguage("span", row.versus, row.instead), row.instead_gloss && ` (${row.instead_gloss})`];
+  `In its place, ${titleOf(row.versus)} uses `, inLanguage("span", row.versus, row.instead), row.instead_gloss && ` (${row.instead_gloss})`];
 
 const changeBadge = (row) => row.change && el("span.badge", {}, `the gap ${row.change} over ${data.over}`);
 

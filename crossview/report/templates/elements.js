@@ -17,7 +17,7 @@ function el(tag, properties, ...children) {
 const fill = (selector, ...children) => $(selector).replaceChildren(...present(children));
 
 const whole = (value) => Math.round(value).toLocaleString("en");
-const percent = (share) => `${(100 * share).toFixed(share !== 0 && Math.abs(share) < 0.1 ? 1 : 0)}%`;
+const percent = (share) => `${(100 * share).toFixed(share !== 0 && Math.abs(share) < 0.0995 ? 1 : 0)}%`;
 const figures = (value) => (value >= 10 ? whole(value) : value.toFixed(1));
 const plural = (count, noun) => `${whole(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
 const probability = (value) => (value === null ? "–" : value < 0.001 ? "< 0.001" : value.toFixed(3));

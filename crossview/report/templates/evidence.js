@@ -9,9 +9,9 @@ function statement(row) {
     topic: "In this topic",
   }[row.scope];
   return el("p.statement", {},
-    place, `, ${titleOf(row.community)} documents use `, inLanguage("em", row.community, row.word),
-    " ", el("strong", {}, `${times(row.ratio)} times as often`), ` as ${titleOf(row.versus)} documents use `,
-    row.translations ? inLanguage("em", row.versus, row.translations) : row.pos ? "it" : "these words",
+    place, ", ", communityName(row.community), " uses ", inLanguage("em", row.community, row.word),
+    " ", el("strong", {}, `${times(row.ratio)} times as often`), " as ", communityName(row.versus), " uses ",
+    row.translations ? inLanguage("em", row.versus, translations(row).join(", ")) : row.pos ? "it" : "these words",
     isRelative(row) && ", relative to their ratio in the whole corpus",
     row.low !== null && ` (95% interval ${interval(row)})`, ". ",
     row.q !== null && !isFinding(row) && el("strong", {}, `This is not a finding: it ${row.doubt || "could well be chance"}.`));
@@ -25,7 +25,7 @@ function evidence(row) {
   const facts = [
     ["Topic ", topicLink(row.topic)],
     row.p !== null && `p = ${exact(row.p)}, q = ${exact(row.q)}`,
-    row.topic_share !== null && `${percent(row.topic_share)} of its ${titleOf(row.community)} uses are in topic ${row.model_topic}`,
+    row.topic_share !== null && `${percent(row.topic_share)} of this side's uses are in topic ${row.model_topic}`,
     data.chains > 1 && row.p !== null && row.chains_agreeing !== null && `${row.chains_agreeing} of ${data.chains} chains agree`,
   ];
   const lines = [row.community, row.versus].flatMap((community, side) => row.sides[side].lines.map(([document, left, token, right]) => {
@@ -38,7 +38,7 @@ function evidence(row) {
       row.leaning && ["Those that lean most this way: ", inLanguage("em", row.community, row.leaning), "."]),
     periods(row),
     row.versus_count < 2 && el("p.note.warning", {},
-      `The ${titleOf(row.versus)} count is close to zero, so the size of the ratio says little.`,
+      "The other side's count is close to zero, so the size of the ratio says little.",
       row.translations && " Check whether that language says this with a word that the translations lack."),
     sideEvidence(row.community, row.sides[0], plural(row.count, "use"), row.documents, row.rate),
     sideEvidence(row.versus, row.sides[1], plural(row.versus_count, isRelative(row) ? "expected use" : "use"), row.versus_documents, row.versus_rate),

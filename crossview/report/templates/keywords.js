@@ -18,7 +18,7 @@ function keywordRow(row, axis) {
       sketchOf(row.word) && el("a", { href: nounAddress(row.word) }, "See the words that go with it.")),
     periods(row),
     row.sides && [uses(0, row.community, row.count, row.documents), uses(1, row.versus, row.versus_count, row.versus_documents)],
-    el("p.muted", {}, "For every use, run ", el("code", {}, `crossview concordance RUN "${row.word}"`), ".")));
+    el("p.muted", {}, "For every use, run ", el("code", {}, "crossview concordance RUN WORD"), ".")));
 }
 
 let searchKeywords;

@@ -4,7 +4,7 @@ const MOST_SHARES_IN_ROW = 6;
 const sharesOfTopic = Map.groupBy(data.shares, (row) => row.topic);
 const shareRows = (topic, kind) => (sharesOfTopic.get(topic) ?? []).filter((row) => row.kind === kind);
 const ofChosenPair = (rows) => rows.filter((row) => chosenPair()?.includes(row.community) ?? true);
-const points = (share) => (100 * share).toPrecision(2).replace(/.*e.*/, Number).replace("-", "−");
+const points = (share) => (100 * share).toLocaleString("en", { maximumSignificantDigits: 2 }).replace("-", "−");
 const shareInterval = (row) => percent(row.estimate) + (row.low === null ? "" : ` (${percent(row.low)} to ${percent(row.high)})`);
 const largestGap = (topic) => Math.max(0, ...amongChosen(shareRows(topic, "difference")).map((row) => Math.abs(row.estimate)));
 
@@ -36,9 +36,9 @@ function shareCell(group, largest) {
 function shareEffect(row) {
   const subject = {
     difference: () => [communityName(row.community), ` above ${titleOf(row.versus)}`],
-    trend: () => [communityName(row.community), `, for each step in ${data.over}`],
-    "gap trend": () => `${titleOf(row.community)} minus ${titleOf(row.versus)}, for each step in ${data.over}`,
-    covariate: () => row.term,
+    trend: () => [communityName(row.community), `, per ${data.steps[data.over]}`],
+    "gap trend": () => `${titleOf(row.community)} minus ${titleOf(row.versus)}, per ${data.steps[data.over]}`,
+    covariate: () => (Object.hasOwn(data.steps, row.term) ? `All sides, per ${data.steps[row.term]}` : `${row.term}, against the commonest category`),
   }[row.kind]();
   const verdict = isFinding(row) ? el("span.badge.good", {}, row.change ? `the gap ${row.change}` : "significant") : el("span.muted", {}, row.doubt || "could be chance");
   return el("p.effect", {}, subject, `: ${points(row.estimate)} percentage points`,
