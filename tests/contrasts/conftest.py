@@ -91,6 +91,9 @@ def synthetic_model(
     translations = pd.DataFrame(pairs, columns=["first", "second"], dtype=int)
     translations = translations.assign(weight=np.where(translations["first"] == translations["second"], 2, 1.5))
     translations["second"] += words
+    linked = np.vstack([translations[["first", "second"]], concepts]) if len(distinct) == 2 else np.zeros((0, 2), int)
+    shares = pd.DataFrame(np.vstack([linked, linked[:, ::-1]]), columns=["word", "translation"])
+    shares["share"] = 1 / shares.groupby("word")["word"].transform("size")
     tagged = TaggedCorpus(
         communities=tuple(Community("abcdef"[g], language) for g, language in enumerate(languages)),
         documents=pd.DataFrame({"id": np.arange(len(community)).astype(str)}),
@@ -103,7 +106,7 @@ def synthetic_model(
         length_of_token=np.zeros(len(row), np.uint8),
     )
     corpus = Corpus(
-        tagged, np.ones(len(table), bool), np.ones(len(community), bool), translations, cluster, pd.DataFrame()
+        tagged, np.ones(len(table), bool), np.ones(len(community), bool), translations, cluster, pd.DataFrame(), shares=shares
     )
     own = [community[document] == g for g in range(len(documents))]
     chain = Chain(

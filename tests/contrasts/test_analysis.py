@@ -15,16 +15,24 @@ def plant(rates):
     rates[0, 2, 0] = 0.2
 
 
-def test_a_word_is_compared_with_all_its_translations_modelled_or_not(make_model):
-    model = make_model(change=plant, links=[(0, 100), (1, 0)], **BILINGUAL)
+def test_a_word_is_compared_with_its_translations_in_their_shares_modelled_or_not(make_model):
+    model = make_model(change=plant, links=[(0, 100)], **BILINGUAL)
     model.corpus.word_is_modelled[150 + 100] = False
     result = find_contrasts(model)
     best = result.findings.iloc[0]
     assert best[["topic", "community", "versus", "word", "kind"]].tolist() == [2, "a", "b", "en0", "topic"]
     assert best[["translations", "word_rows", "versus_rows"]].tolist() == ["es0, es100", "0", "150 250"]
+    tokens = np.bincount(model.corpus.tagged.word_of_token)[[150, 250]] * [1, 0.5]
+    assert best["translation_shares"] == ", ".join(f"{share:.2f}" for share in tokens / tokens.sum())
     assert (result.table["word"].str[:2] == result.table["community"].map({"a": "en", "b": "es"})).all()
-    # Each of these is rarer than its two translations together, which is no contrast.
-    assert not {"en1", "es0", "es100"} & set(result.findings["word"])
+
+
+def test_a_corpus_wide_difference_between_languages_is_no_finding(make_model):
+    def everywhere(rates):
+        rates[0, :, :10] *= 2.5
+
+    assert len(find_contrasts(make_model(change=everywhere, documents=(600, 600))).findings) >= 10
+    assert find_contrasts(make_model(change=everywhere, **BILINGUAL)).findings.empty
 
 
 def test_words_without_a_translation_are_listed_apart(make_model):
@@ -33,35 +41,35 @@ def test_words_without_a_translation_are_listed_apart(make_model):
     assert not {"en149", "es149"} & set(result.table["word"])
 
 
-def test_english_quantifiers_have_no_counterpart(make_model):
+def test_a_general_word_is_not_tested_across_languages(make_model):
     model = make_model(change=plant, **BILINGUAL)
-    model.corpus.tagged.words.loc[0, ["word", "pos"]] = "many", "ADJ"
-    result = find_contrasts(model)
-    assert "many" in set(result.no_counterpart["word"]) - set(result.table["word"])
+    model.corpus.tagged.words.loc[0, "word"] = "get"
+    assert not {"get", "es0"} & set(find_contrasts(model).table["word"])
 
 
 def test_a_topic_of_one_community_is_listed_apart_and_makes_no_contrast(make_model):
     result = find_contrasts(make_model(absent=(0, 3)))
     assert result.one_sided_topics[["topic", "community", "reason"]].to_numpy().tolist() == [[3, "b", "rare in a"]]
-    assert 3 not in set(result.table["topic"])
+    assert result.overlap["comparable"][0] > 0.95 > result.overlap["comparable"][1]
     assert len(result.findings) <= 1
 
 
 @pytest.mark.parametrize("test", ["documents", "paper"])
-def test_a_topic_that_no_document_has_leaves_the_others_their_numbers(make_model, test, monkeypatch):
+def test_a_topic_that_no_document_has_leaves_the_others_their_numbers(make_model, test):
     model = make_model(change=plant, absent=(0, 3), mix=lambda mixtures, _: mixtures * (np.arange(8) != 1))
-    monkeypatch.setattr("crossview.contrasts.analysis.topic_word_mixtures", lambda *_: model.reported.mixtures)
     result = find_contrasts(model, test=test)
     assert result.findings.iloc[0][["word", "topic"]].tolist() == ["en0", 2]
     assert result.one_sided_topics["topic"].tolist() == [3]
 
 
-def test_every_pair_is_compared_unless_some_are_named(make_model):
+def test_every_pair_and_each_against_the_rest_is_compared_unless_some_are_named(make_model):
     model = make_model(documents=(500, 500, 500), languages=["en", "es", "en"], change=plant)
     found = find_contrasts(model).findings.query("word == 'en0'").sort_values("versus")
-    assert found[["community", "versus", "translations"]].to_numpy().tolist() == [["a", "b", "es0"], ["a", "c", ""]]
+    found["translations"] = found["translations"].map(lambda words: ", ".join(sorted(words.split(", "))))
+    assert found[["community", "versus", "translations"]].to_numpy().tolist() == [["a", "b", "es0"], ["a", "c", ""], ["a", "the rest", "en0, es0"]]
     for pairs in ([("c", "b")], ["c, b"]):
         assert set(find_contrasts(model, pairs=pairs).table["community"]) == {"b", "c"}
+    assert find_contrasts(model, pairs=["the rest,b"]).summary["pairs"] == [["b", "the rest"]]
 
 
 @pytest.mark.parametrize(
@@ -101,14 +109,13 @@ def test_stop_words_are_not_tested(make_model):
     assert "en0" not in set(find_contrasts(make_model(change=plant), stop_words=["en0"]).table["word"])
 
 
-def test_chains_agree_only_if_their_matching_topic_shows_the_contrast(make_model, monkeypatch):
+def test_every_chain_that_shows_a_contrast_is_counted(make_model):
     model = make_model(change=plant, documents=(600, 600))
     chain, order = model.reported, np.roll(np.arange(8), 1)
-    renumbered = replace(chain, topic_of_token=order.argsort()[chain.topic_of_token].astype(np.int16))
-    # The third chain has the same topics, but is matched wrongly.
-    monkeypatch.setattr("crossview.diagnostics.align_topics", lambda _: np.array([range(8), order.argsort(), order]))
-    best = find_contrasts(replace(model, chains=(chain, renumbered, chain))).findings.iloc[0]
-    assert (best["word"], best["chains_agreeing"]) == ("en0", 2)
+    renumbered = replace(chain, topic_of_token=order[chain.topic_of_token].astype(np.int16))
+    table = find_contrasts(replace(model, chains=(chain, renumbered))).table
+    assert table.iloc[0][["word", "chains_agreeing"]].tolist() == ["en0", 2]
+    assert table["chains_agreeing"].median() == 0
 
 
 def test_paper_test_is_the_hypergeometric_tail_on_one_to_one_pairs(make_model):

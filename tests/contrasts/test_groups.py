@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -28,7 +29,8 @@ def test_a_group_is_found_where_its_words_are_too_rare(model):
         (4, "a", "motion", "size"),
         (4, "b", "size", "motion"),
     ]
-    assert pair.log2_low < 2.64 < pair.log2_high
+    # A topic's text is on other topics too, so the ratio there is milder than the planted one.
+    assert 0 < pair.log2_low < pair.log2_ratio < 2.64
     pd.testing.assert_frame_equal(result.table, find_contrasts(model).table)
 
 
@@ -38,6 +40,16 @@ def test_a_file_may_list_both_languages_and_unknown_words_are_named(model, tmp_p
     rows = find_contrasts(model, groups=path).groups.query("community == 'a'")
     assert set(zip(rows["word_rows"], rows["translations"], strict=True)) == {("1", "es2")}
     assert "es3, zzz" in caplog.text
+
+
+def test_a_stray_foreign_token_does_not_become_a_groups_whole_side(make_model):
+    model = make_model(languages=["en", "es"])
+    tagged = model.corpus.tagged
+    tagged.words.loc[299, "word"] = "en1"
+    tagged.word_of_token[np.flatnonzero(tagged.word_of_token == 299)[1:]] = 298
+    rows = find_contrasts(model, groups={"g": ["en1", "en2"]}).groups
+    assert set(rows.query("community == 'a'")["translations"].iat[0].split(", ")) == {"es1", "es2"}
+    assert not (rows["q"] <= 0.05).any()
 
 
 def test_a_group_without_a_counterpart_is_not_tested(model, caplog):
