@@ -54,7 +54,7 @@ class Comparison:
     """Window 0 is the whole corpus, the topics follow, and then the subjects.
 
     Attributes:
-        mixtures: (units, topics) from the topic words alone.
+        mixtures: (units, topics) those of each unit's stretch, from the topic words alone.
         comparable: Whether either side could have written each unit. The others are in no window.
         topic_sizes: (windows, topics) how much of each window's text is on each topic.
     """
@@ -69,23 +69,34 @@ class Comparison:
         translated: bool,
         settings: ContrastSettings,
     ) -> None:
-        self.subjects, self.mixtures, side = subjects, topics.mixtures(units.tokens), units.side
-        about = [(subjects.profiles, subjects.axes)]
+        stretches = units.stretches()
+        side, length, mixtures = stretches.side, np.bincount(units.stretch, size), topics.mixtures(stretches.tokens)
+        self.subjects, self.mixtures = subjects, mixtures if stretches is units else mixtures[units.stretch]
+        profiles = subjects.profiles
+        if stretches is not units:
+            parts = 1 / np.bincount(units.stretch).astype(np.float32)[units.stretch]
+            profiles = (
+                csr_array((parts, (units.stretch.astype(np.int32), np.arange(len(size), dtype=np.int32)))) @ profiles
+            )
+        about = [(profiles, subjects.axes)]
         if covariates is not None:
-            about.append(Features.block(csr_array(covariates[units.document], dtype=np.float32)))
-        features = Features([Features.block(self.mixtures), *about])
-        propensity, ridge = fit_propensity(features, side, size, settings.ridge), settings.ridge
+            about.append(Features.block(csr_array(covariates[stretches.document], dtype=np.float32)))
+        features, ridge = Features([Features.block(mixtures), *about]), settings.ridge
+        propensity = fit_propensity(features.evened(settings.dimensions), side, length, ridge)
         # The chance if both sides had written as much as each other.
-        even = expit(logit(propensity) - logit((size @ (side == 0) + 0.5) / (size.sum() + 1)))
-        self.comparable = np.abs(even - 0.5) <= 0.5 - settings.least_propensity
+        even = expit(logit(propensity) - logit((length @ (side == 0) + 0.5) / (length.sum() + 1)))
+        comparable = np.abs(even - 0.5) <= 0.5 - settings.least_propensity
         if translated:
             # Fine detail tells the languages apart, and to adjust for that would remove every difference.
             ridge = settings.translation_ridge * min(len(side), 2 * MOST_UNITS)
-            propensity = fit_propensity(features, side, size * self.comparable, ridge)
+            propensity = fit_propensity(features, side, length * comparable, ridge)
         else:
-            features = Features([Features.block(_under_own_priors(units, topics, self.mixtures)), *about])
+            features = Features([Features.block(_under_own_priors(stretches, topics, mixtures)), *about])
+            features = features.evened(settings.dimensions)
+        self.comparable, propensity = comparable[units.stretch], propensity[units.stretch]
+        features = Features(features.blocks, units.stretch)
 
-        whole = csr_array(np.ones((1, len(side)), np.float32))
+        whole = csr_array(np.ones((1, len(size)), np.float32))
         windows = vstack([whole, _topic_windows(self.mixtures), subjects.memberships], "csr")
         windows.data *= self.comparable[windows.indices]
         windows.eliminate_zeros()

@@ -34,7 +34,7 @@ def by_member(scan: Scan, rows: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
 
 
 def by_substitute(scan: Scan, rows: pd.DataFrame, lexicon: Lexicon, vectors: WordVectors) -> pd.DataFrame:
-    """`instead`: related words that the other side uses more in the same window, the largest excess first.
+    """`instead`: related words that the other side uses more in the same window, by a quarter of the difference.
 
     `synonym` is the row of a near-synonym among them that makes up for half of the difference, or else -1.
     """
@@ -46,9 +46,9 @@ def by_substitute(scan: Scan, rows: pd.DataFrame, lexicon: Lexicon, vectors: Wor
         cosines = (vectors.values @ vectors.values[members].sum(axis=0))[others]
         related.append(vectors.words[others[np.argsort(-cosines)[: _RELATED * members.any()]]])
     words = _word_figures(scan, rows, related, lexicon, same_side=False)
-    words = words[words["log2_low"] > 0]
-    excess = (rows["rate"] - rows["versus_rate"]).to_numpy()[words["place"]]
-    synonyms = words[(words["rank"] < _SYNONYMS) & (2 * words["excess"] >= excess)]
+    words["made_up"] = words["excess"] / (rows["rate"] - rows["versus_rate"]).to_numpy()[words["place"]]
+    words = words[(words["log2_low"] > 0) & (words["made_up"] >= 1 / 4)]
+    synonyms = words[(words["rank"] < _SYNONYMS) & (words["made_up"] >= 1 / 2)]
     columns = {
         "instead": words.groupby("place")["word"].agg(list).reindex(range(len(rows))),
         "synonym": synonyms.groupby("place")["word"].first().reindex(range(len(rows)), fill_value=-1),

@@ -154,7 +154,7 @@ def stack(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 
 def correct(rows: pd.DataFrame) -> pd.DataFrame:
-    """Add `q` and `kind` to all pairs' rows, make `p` two-sided, and keep each term once unless both sides have a finding."""
+    """Add `q` and `kind` to all pairs' rows, and make `p` two-sided. A term stays twice only with two findings."""
     tested = rows[rows["p"].notna()]
     p = np.minimum(2 * tested["p"], 1)
     q = np.max([benjamini_hochberg(tested["p"], tested["weight"]), p, tested["least_q"].fillna(0)], axis=0)
@@ -167,4 +167,8 @@ def correct(rows: pd.DataFrame) -> pd.DataFrame:
     tested = tested.iloc[np.lexsort((tested["found"] & (tested["kind"] == "overall"), ~tested["found"]))]
     both = stack([tested, rows[rows["p"].isna()].assign(kind="topic", q=np.nan)])
     texts = dict.fromkeys(("doubt", "instead", "leaning"), "")
-    return both.drop_duplicates(["pair", "term", "window", "side"], ignore_index=True).fillna(texts)
+    return (
+        both.drop_duplicates(["pair", "term", "window", "side"], ignore_index=True)
+        .astype(dict.fromkeys(texts, object))
+        .fillna(texts)
+    )

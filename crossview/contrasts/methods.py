@@ -33,8 +33,8 @@ def describe_methods(summary: Mapping[str, Any], corpus: Corpus, translated: boo
         "A word's p-values were pooled by the Cauchy combination (Liu and Xie 2020), and the "
         f"{tests} words were corrected by the procedure of Benjamini and Hochberg (1995) at 5%, weighted by frequency.",
         summary["families"]
-        and "Overlapping families of words with like meanings, according to the encoder, were tested in the same way, and had to "
-        "remain significant without their strongest word.",
+        and "Overlapping families of words with like meanings, according to the encoder, were tested in the same way, "
+        "and had to remain significant without their strongest word.",
         corpus.source_column and f"A finding had to remain significant with any one “{corpus.source_column}” left out.",
         translated
         and corpus.vectors is not None

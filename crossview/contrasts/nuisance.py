@@ -16,26 +16,40 @@ MOST_UNITS = 20_000
 
 @dataclass(frozen=True)
 class Features:
-    """A table of (units, features) that is too large to hold. It is the blocks `rows @ loadings`, side by side."""
+    """A table of (units, features) that is too large to hold. It is the blocks `rows @ loadings`, side by side.
+
+    With `owner`, the blocks have a row for each stretch of text, and `owner` is the row of each unit.
+    """
 
     blocks: list[tuple[csr_array, Floats]]
+    owner: NDArray[np.int64] | None = None
 
     @staticmethod
     def block(table: csr_array) -> tuple[csr_array, Floats]:
         """A table whose columns are features as they stand."""
         return table, np.eye(table.shape[1], dtype=np.float32)
 
+    def evened(self, width: int) -> "Features":
+        """Scaled so that a ridge lets each block explain as much as one of this width, however few features it has."""
+        blocks = [(rows, loadings * (width / max(loadings.shape[1], 1)) ** 0.5) for rows, loadings in self.blocks]
+        return Features(blocks, self.owner)
+
     def rows(self, units: NDArray[np.int64]) -> Floats:
+        units = units if self.owner is None else self.owner[units]
         return np.hstack([rows[units] @ loadings for rows, loadings in self.blocks], dtype=np.float32)
 
     def weighted_sums(self, weights: csr_array) -> Floats:
         """`weights @ table`."""
+        if self.owner is not None:
+            arrays = weights.data, self.owner[weights.indices].astype(weights.indices.dtype), weights.indptr
+            weights = csr_array(arrays, (weights.shape[0], self.blocks[0][0].shape[0]))
         return np.hstack([weights @ rows @ loadings for rows, loadings in self.blocks], dtype=np.float32)
 
     def predict(self, coefficients: Floats) -> Floats:
         """`table @ coefficients`."""
         parts = np.split(coefficients, np.cumsum([loadings.shape[1] for _, loadings in self.blocks[:-1]], dtype=int))
-        return np.sum([rows @ (loadings @ part) for (rows, loadings), part in zip(self.blocks, parts, strict=True)], 0)
+        total = np.sum([rows @ (loadings @ part) for (rows, loadings), part in zip(self.blocks, parts, strict=True)], 0)
+        return total if self.owner is None else total[self.owner]
 
 
 def _sample(side: NDArray[np.int8], size: Floats) -> tuple[NDArray[np.int64], Floats]:

@@ -48,7 +48,8 @@ def verdict(overlap: pd.DataFrame, tests: int, findings: int, cluster_column: st
         return said
     if pair["clusters"].sum() < FEWEST_CLUSTERS or pair["clusters"].min() < 2:
         kind = f"values of “{cluster_column}”" if cluster_column else "documents"
-        return f"{said} That text rests on {' and '.join(map(str, pair['clusters']))} {kind}, too few to show a difference."
+        counts = " and ".join(map(str, pair["clusters"]))
+        return f"{said} That text rests on {counts} {kind}, too few to show a difference."
     if not tests:
         return f"{said} No word has enough tokens there for a test, or a translation that has."
     return f"{said} No word differs there by more than chance allows, though small or rare differences could go unseen."

@@ -34,7 +34,7 @@ class Score(NamedTuple):
         rate: The mean of the two sides' weighted rates, for each token of size.
         lean: The adjusted difference of the rates over their sum: from -1 to 1, and positive for the first side.
         error: The standard error of `lean`.
-        allowance: How far the adjustment moved `lean` towards zero. As much again may be left to adjust for.
+        allowance: The part of `lean` that is not counted: chiefly as much again as the adjustment took off it.
     """
 
     rate: Floats
@@ -109,6 +109,8 @@ def score(term: Sums, size: Sums, explained: Floats) -> Score:
         rate = rates.mean(axis=0)
         lean = np.clip((rates[0] - rates[1] - explained) / (2 * rate), -1, 1)
         allowance = np.maximum((plain[0] - plain[1]) / plain.sum(axis=0) * np.sign(lean) - np.abs(lean), 0)
+        # The variance is that of the weighted difference, so what the regression adds to it cannot count.
+        allowance += np.maximum(np.abs(lean) - (rates[0] - rates[1]) / (2 * rate) * np.sign(lean), 0)
         observed = (term.square - 2 * rate * term.product + rate**2 * size.square) / size.weighted**2
         dealt = term.dealt_square - 2 * rate * term.dealt_product + rate**2 * size.dealt_square
         # The first variance is too small if a small side happens to lack the word, and the second if it has a few uses.

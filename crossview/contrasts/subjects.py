@@ -13,7 +13,7 @@ from crossview.contrasts.settings import ContrastSettings
 from crossview.contrasts.units import Units
 
 # These bound time and memory: the space is fitted to the commonest nouns, in a sample of a large corpus.
-_MOST_NOUNS, _MOST_ENTRIES, _UNITS_AT_ONCE = 6000, 600_000, 20_000
+_MOST_NOUNS, _MOST_ENTRIES, _UNITS_AT_ONCE = 6000, 600_000, 5000
 _NAMING_WORDS = 12
 
 
@@ -78,7 +78,7 @@ def _leading_directions(places: NDArray[np.float32], settings: ContrastSettings)
 
 
 def _tf_idf(units: Units, nouns: pd.DataFrame) -> tuple[NDArray[np.int32], csr_array, csr_array]:
-    """The nouns that are used, and two matrices, (units, words) and (words, nouns), whose product has rows of length 1."""
+    """The nouns that are used, and (units, words) and (words, nouns), whose product has rows of length 1."""
     counts = units.tokens.copy()
     counts.sum_duplicates()
     rows, shares = nouns[["first", "second"]].to_numpy(np.int32), nouns[["first_share", "second_share"]].to_numpy()

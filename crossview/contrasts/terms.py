@@ -126,7 +126,7 @@ class Lexicon:
         return self.terms(indicator(np.arange(len(rows)), rows, (len(rows), len(self.testable))))
 
     def shared_nouns(self) -> pd.DataFrame:
-        """`first, second, first_share, second_share`: topic words that are one noun, and the part of each that it has."""
+        """`first, second, first_share, second_share`: two words that are one noun, and its part of each."""
         same = diags_array((self.in_language[0] & self.in_language[1]).astype(np.float32))
         pairs = (self.shares + same).tocoo()
         table = pd.DataFrame({"first": pairs.row, "second": pairs.col, "first_share": pairs.data})

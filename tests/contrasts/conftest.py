@@ -76,6 +76,8 @@ def synthetic_model(
     counts = rng.poisson(factor[:, None] * mixtures[:, :, None] * rates[community])
     counts = np.dstack([counts, nouns, shown])
     document, topic, word = (np.repeat(index, counts[counts > 0]) for index in np.nonzero(counts))
+    order = np.lexsort((rng.random(len(document)), document))
+    topic, word = topic[order], word[order]
     side = np.array([distinct.index(language) for language in languages])[community[document]]
     first_noun = words * len(distinct)
     noun = np.where(word == words, topic, topics + word - words - 1)
@@ -106,7 +108,13 @@ def synthetic_model(
         length_of_token=np.zeros(len(row), np.uint8),
     )
     corpus = Corpus(
-        tagged, np.ones(len(table), bool), np.ones(len(community), bool), translations, cluster, pd.DataFrame(), shares=shares
+        tagged,
+        np.ones(len(table), bool),
+        np.ones(len(community), bool),
+        translations,
+        cluster,
+        pd.DataFrame(),
+        shares=shares,
     )
     own = [community[document] == g for g in range(len(documents))]
     chain = Chain(

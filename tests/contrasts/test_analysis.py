@@ -7,7 +7,7 @@ from scipy.stats import fisher_exact
 from crossview.contrasts import find_contrasts
 from crossview.errors import InputError
 
-BILINGUAL = {"languages": ["en", "es"], "documents": (600, 600)}
+BILINGUAL = {"languages": ["en", "es"], "documents": (600, 600), "burst": 0.2}
 
 
 def plant(rates):
@@ -63,10 +63,14 @@ def test_a_topic_that_no_document_has_leaves_the_others_their_numbers(make_model
 
 
 def test_every_pair_and_each_against_the_rest_is_compared_unless_some_are_named(make_model):
-    model = make_model(documents=(500, 500, 500), languages=["en", "es", "en"], change=plant)
+    model = make_model(documents=(500, 500, 500), languages=["en", "es", "en"], burst=0.2, change=plant)
     found = find_contrasts(model).findings.query("word == 'en0'").sort_values("versus")
     found["translations"] = found["translations"].map(lambda words: ", ".join(sorted(words.split(", "))))
-    assert found[["community", "versus", "translations"]].to_numpy().tolist() == [["a", "b", "es0"], ["a", "c", ""], ["a", "the rest", "en0, es0"]]
+    assert found[["community", "versus", "translations"]].to_numpy().tolist() == [
+        ["a", "b", "es0"],
+        ["a", "c", ""],
+        ["a", "the rest", "en0, es0"],
+    ]
     for pairs in ([("c", "b")], ["c, b"]):
         assert set(find_contrasts(model, pairs=pairs).table["community"]) == {"b", "c"}
     assert find_contrasts(model, pairs=["the rest,b"]).summary["pairs"] == [["b", "the rest"]]

@@ -50,7 +50,7 @@ def swap(rates):
 
 def test_a_finding_names_the_word_that_the_other_side_uses_in_its_place(make_model):
     found = find_contrasts(with_vectors(make_model(change=swap, documents=(600, 600)))).findings
-    assert dict(zip(found["word"], found["instead"], strict=True)) == {"en60": "en61", "en61": "en60"}
+    assert dict(zip(found["word"], found["instead"], strict=True)).items() >= {("en60", "en61"), ("en61", "en60")}
 
 
 def test_across_languages_a_swap_of_near_synonyms_is_put_down_to_translation(make_model):

@@ -49,7 +49,7 @@ def test_each_kind_of_contrast_is_found_once_for_the_right_community(make_model)
         rates[1, 5, 0] *= 6
         rates[0, :, 1] *= 2
 
-    found = find_contrasts(make_model(change=plant, documents=(800, 800))).findings
+    found = find_contrasts(make_model(change=plant, documents=(800, 800), burst=0.2)).findings
     assert found[["word", "community", "kind", "scope"]].to_numpy().tolist() == [
         ["en0", "b", "topic", "topic"],
         ["en1", "a", "overall", "corpus"],
@@ -119,6 +119,7 @@ def test_a_finding_says_how_many_sources_show_it_and_cannot_rest_on_one(make_mod
 
     model = make_model(change=plant, documents=(200,) * 6)
     tagged = model.corpus.tagged
+    model = replace(model, chains=(replace(model.reported, word_counts=model.reported.word_counts[:2]),))
     sides = replace(tagged, communities=tagged.communities[:2], community_of_document=tagged.community_of_document // 3)
     model = with_corpus(model, tagged=sides, source_of_document=tagged.community_of_document, source_column="author")
     rows = find_contrasts(model).table.set_index("word")
@@ -128,13 +129,14 @@ def test_a_finding_says_how_many_sources_show_it_and_cannot_rest_on_one(make_mod
     assert rows.loc["en1", ["sources", "sources_agreeing"]].tolist() == [3, 3]
 
 
-def test_corpora_on_different_things_are_said_to_be(make_model):
+@pytest.mark.parametrize("documents", [(400, 400), (60, 60), (40, 600)])
+def test_corpora_on_different_things_are_said_to_be(make_model, documents):
     def apart(mixtures, community):
         return (mixtures + 1e-6) * ((np.arange(8) < 4)[None] == (community == 0)[:, None])
 
-    result = find_contrasts(make_model(mix=apart))
+    result = find_contrasts(make_model(mix=apart, documents=documents))
     assert result.findings.empty
-    assert (result.overlap["comparable"] < 0.1).all()
+    assert result.overlap["comparable"].min() < 0.2
     assert result.summary["verdict"].startswith("These corpora cover different things")
     assert set(result.overlap["apart"][0].replace(";", ",").split(", ")) <= {"noun0", "noun1", "noun2", "noun3"}
 

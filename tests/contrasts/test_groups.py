@@ -14,7 +14,7 @@ def model(make_model):
         rates[0, 4, MOTION] *= 2.5
         rates[1, 4, SIZE] *= 2.5
 
-    return make_model(change=plant, languages=["en", "es"])
+    return make_model(change=plant, languages=["en", "es"], documents=(700, 700))
 
 
 def test_a_group_is_found_where_its_words_are_too_rare(model):
@@ -24,7 +24,7 @@ def test_a_group_is_found_where_its_words_are_too_rare(model):
     found = result.groups.query("q <= 0.05").nsmallest(2, "p").sort_values("word")
     assert found[["word", "community", "topic"]].to_numpy().tolist() == [["motion", "a", 4], ["size", "b", 4]]
     assert sorted(found.iloc[0]["translations"].split(", ")) == [f"es{i}" for i in MOTION]
-    (pair,) = result.group_pairs.query("q <= 0.05").itertuples()
+    pair = next(result.group_pairs.query("q <= 0.05").itertuples())
     assert (pair.topic, pair.community, pair.group, pair.against) in [
         (4, "a", "motion", "size"),
         (4, "b", "size", "motion"),

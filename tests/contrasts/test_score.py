@@ -1,6 +1,7 @@
 """The statistic against the formulas of docs/test.md, worked out densely."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -19,7 +20,10 @@ from crossview.contrasts.units import make_units
 def test_the_sparse_score_equals_the_documented_one(make_model, window):
     kept = []
     find_contrasts(make_model(documents=(150, 60), cluster_size=3), extend=lambda tests: kept.append(tests) or {})
-    balance, terms = kept[0].comparison.balance, kept[0].lexicon.word_terms(kept[0].comparison.balance.units.totals, 300)
+    balance, terms = (
+        kept[0].comparison.balance,
+        kept[0].lexicon.word_terms(kept[0].comparison.balance.units.totals, 300),
+    )
     with ThreadPoolExecutor(1) as pool:
         found = Scan(balance, terms, pool).cell(window).plain
 
@@ -68,6 +72,13 @@ def test_passages_are_as_long_on_both_sides_and_keep_every_token_and_their_docum
     assert lengths[1] == pytest.approx(lengths[0], abs=1)
     np.testing.assert_array_equal(units.totals.sum(axis=0), np.bincount(corpus.tagged.word_of_token))
     np.testing.assert_array_equal(units.cluster, units.document)
-    # These documents are lists, with the nouns apart from the verbs, and still a passage gets both.
-    nouns = units.tokens_of(1) @ (corpus.tagged.words["kind"] == "topic").to_numpy(float)
-    assert (nouns > 0).mean() > 0.5
+
+
+def test_a_document_that_came_as_two_lists_gives_passages_with_both_kinds_of_word(make_model):
+    corpus = make_model(documents=(20, 20), length=150).corpus
+    tagged, is_noun = corpus.tagged, (corpus.tagged.words["kind"] == "topic").to_numpy()
+    for start, end in pairwise(tagged.document_start):
+        tagged.word_of_token[start:end].sort()
+    nouns = make_units(corpus, (0, 1)).tokens @ is_noun.astype(float)
+    assert len(nouns) > 120
+    assert (nouns > 0).mean() > 0.9

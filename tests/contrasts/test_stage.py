@@ -60,7 +60,9 @@ def test_check_runs_on_a_model_that_matches_words_across_languages(run):
     assert check(run).splits["tests"].sum() > 0
 
 
-@pytest.mark.parametrize("options", [{"community": "fr"}, {"splits": 0}, {"share": 1.0}, {"test": "x"}, {"seed": -1}, {"ways": ["year"]}])
+@pytest.mark.parametrize(
+    "options", [{"community": "fr"}, {"splits": 0}, {"share": 1.0}, {"test": "x"}, {"seed": -1}, {"ways": ["year"]}]
+)
 def test_bad_options_leave_no_check(run, options):
     with pytest.raises(InputError):
         check(run, **options)
@@ -69,11 +71,15 @@ def test_bad_options_leave_no_check(run, options):
 
 def test_verdict_fails_an_unsound_test_and_does_not_pass_an_empty_one(make_model):
     assert summarise_splits("a", [("random", find_contrasts(make_model(burst=8), test="paper"))]).verdict == "failed"
-    assert summarise_splits("a", [("random", find_contrasts(make_model(documents=(1, 1), length=5)))]).verdict == "empty"
+    assert (
+        summarise_splits("a", [("random", find_contrasts(make_model(documents=(1, 1), length=5)))]).verdict == "empty"
+    )
 
 
 def test_a_split_keeps_clusters_whole(make_model):
-    halves = split_corpus(select_documents(make_model(cluster_size=20).corpus, range(400)), "random", 0.2, np.random.default_rng(0))
+    halves = split_corpus(
+        select_documents(make_model(cluster_size=20).corpus, range(400)), "random", 0.2, np.random.default_rng(0)
+    )
     sides = pd.Series(halves.tagged.community_of_document)
     assert sides.value_counts().to_dict() == {0: 80, 1: 320}
     assert (sides.groupby(halves.cluster_of_document).nunique() == 1).all()
