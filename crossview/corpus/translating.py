@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from crossview.corpus.links import LINK_COLUMNS, link_languages, no_links
 from crossview.corpus.prepared import Corpus
@@ -43,8 +42,7 @@ def translate(
     """Learn from an encoder, a dictionary's `pairs`, both or neither. Frequencies are those of `counted` documents."""
     listed, tokens = link_languages(tagged, pairs, settings.link_names), tagged.count_tokens(counted)
     vectors = encode_vocabulary(tagged, counted, settings, encoder, workers) if encoder else None
-    with threadpool_limits(workers.cores):
-        shares = learn_shares(tagged.words["language"], tokens, vectors, listed)
+    shares = learn_shares(tagged.words["language"], tokens, vectors, listed)
     if pairs is not None and len(tagged.languages) == 2:
         shares = apply_corrections(shares, tagged.words, tokens, tagged.languages, pairs)
     if vectors is None or shares.empty or settings.dictionary_links:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from crossview.translation.vectors import WordVectors
 
@@ -67,7 +68,8 @@ def learn_shares(
         sides = (languages == one) & (rates > 0), (languages == other) & (rates > 0)
         pairs = _listed_pairs(sides, links, settings)
         if vectors is not None:
-            pairs = _with_vectors(pairs, sides, vectors, settings)
+            with threadpool_limits(1):  # BLAS rounds differently with each number of threads.
+                pairs = _with_vectors(pairs, sides, vectors, settings)
         # Two words that are no closer than their usual neighbours would only take up each other's surplus.
         tables.append(_transport(pairs[pairs["similarity"] > 0], rates, settings))
     return share_table(*tables)

@@ -1,6 +1,8 @@
+import numpy as np
 import pandas as pd
 
 from crossview.corpus import CorpusSettings, build_corpus
+from crossview.corpus.vocabulary import LOCAL_NAME, choose_vocabulary
 
 
 def links(tagged, pairs, **settings):
@@ -36,3 +38,16 @@ def test_cyrillic_names_link_by_sound(tagged_from, pairs_from):
     tagged = tagged_from({code: [" ".join(f"{name}/PROPN" for name in texts[code].split() * 2)] for code in texts})
     found = links(tagged, pairs_from("bank=банк", ("en", "ru")))
     assert found == {"trump=трамп", "trump=trump", "clinton=клинтон", "merkel=меркель", "obama=обама"}
+
+
+def test_a_name_whose_shares_are_small_is_local_and_a_common_noun_is_not(tagged_from, pairs_from):
+    tagged = tagged_from(
+        {"en": ["Leeds/PROPN Paris/PROPN pub " * 9], "es": ["Lugo/PROPN París/PROPN bar " * 9]},
+    )
+    translations = build_corpus(tagged, pairs_from("pub=bar")).translations
+    row = {word: number for number, word in enumerate(tagged.words["word"])}
+    translations.loc[len(translations)] = [row["leeds"], row["lugo"], 2, 1, 1]
+    matched = tagged.words["word"].map({"paris": 0.9, "parís": 0.9}).fillna(0.2).to_numpy()
+    left_out = choose_vocabulary(tagged, np.ones(2, bool), translations, CorpusSettings(), matched)
+    assert set(tagged.words["word"][left_out == LOCAL_NAME]) == {"leeds", "lugo"}
+    assert LOCAL_NAME not in choose_vocabulary(tagged, np.ones(2, bool), translations, CorpusSettings())
