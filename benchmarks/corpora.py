@@ -19,11 +19,11 @@ DICTIONARIES = [DATA / "dict-wiktionary" / f"{pair}-enwiktionary.txt.gz" for pai
 
 
 def prepared(name):
-    """`news` or `tweets`, in English and Spanish, with the default settings."""
+    """`news` or `tweets`, in English and Spanish, linked by Wiktionary."""
     run = Run(ROOT / ".cache" / name)
     if not run.has("prepare"):
         sources = {language: DATA / name / f"{language}.jsonl.gz" for language in ("en", "es")}
-        prepare(sources, run, dictionaries=DICTIONARIES, tagger="builtin")
+        prepare(sources, run, dictionaries=DICTIONARIES, encoder="none", tagger="builtin")
     return run.corpus()
 
 

@@ -38,7 +38,8 @@ def run_examples(page):
 
 
 @pytest.mark.slow
-def test_the_readme(tmp_path, monkeypatch):
+def test_the_readme(real_encoder, tmp_path, monkeypatch):
+    monkeypatch.delenv("CROSSVIEW_ENCODER")
     monkeypatch.chdir(tmp_path)
     synthetic = synthetic_corpus(documents=100)
     synthetic.documents["en"].to_csv("news.csv")

@@ -52,7 +52,7 @@ def news(language):
     if not run.has("prepare"):
         sources = {code: DATA / f"news/{code}.jsonl.gz" for code in ("en", language)}
         dictionaries = [DATA / "dict-wiktionary" / name for name in DICTIONARIES[language]]
-        prepare(sources, run, dictionaries=dictionaries, tagger="builtin", threads=1)
+        prepare(sources, run, dictionaries=dictionaries, encoder="none", tagger="builtin", threads=1)
     return run, split_corpus(run.corpus(), 0.1, seed=0)
 
 
