@@ -95,7 +95,7 @@ def find_contrasts(
     parts["families"] = [without_repeats(rows) for rows in parts["families"]]
     words, families = table("words", CONTRAST_COLUMNS), table("families", FAMILY_COLUMNS)
     overlap, found = table("overlap", OVERLAP_COLUMNS), words["kind"][words["q"] <= FINDING_LEVEL]
-    summary = {
+    summary: dict[str, Any] = {
         "test": test,
         "settings": asdict(settings),
         "pairs": [names_of(corpus, pair) for pair in chosen],
@@ -211,10 +211,10 @@ class _PaperTest:
 
     def compare(self, pair: Pair, lexicon: Lexicon, groups: Terms) -> dict[str, Any]:
         corpus, chain = self.model.corpus, self.model.reported
-        words, one_sided = paper_rows(corpus, chain, pair, paired_terms(corpus, lexicon), self.settings)
+        words, one_sided = paper_rows(corpus, chain, pair, lexicon, paired_terms(corpus, lexicon), self.settings)
         return {
             "words": words,
-            "groups": paper_rows(corpus, chain, pair, groups, self.settings)[0],
+            "groups": paper_rows(corpus, chain, pair, lexicon, groups, self.settings)[0],
             "one_sided_topics": one_sided,
         }
 

@@ -21,9 +21,6 @@ class Balance:
         propensity: Each unit's chance of being the first side's.
         features: What the rates are regressed on, with the penalty `ridge`.
         first_subject: The windows from this one on are subjects, and those between it and the first are topics.
-
-    Attributes:
-        imbalance: (windows, features) the difference between the sides' mean features that the weights leave.
     """
 
     def __init__(
@@ -38,7 +35,6 @@ class Balance:
     ) -> None:
         self.units, self.size, self.windows, self.propensity = units, size, windows, propensity
         self.first_subject = first_subject or windows.shape[0]
-        self.regression = RateRegression(features, units.side, size * windows[[0]].toarray()[0], ridge)
         signed = ((units.side == 0) - propensity) * size
         totals = np.maximum(windows @ np.column_stack([signed.clip(min=0), -signed.clip(max=0)]), 1e-9)
         rows = []
@@ -47,7 +43,7 @@ class Balance:
             window = first + np.repeat(np.arange(block.shape[0], dtype=np.int32), np.diff(block.indptr))
             block.data *= signed[block.indices] / totals[window, units.side[block.indices]]
             rows.append(features.weighted_sums(block))
-        self.imbalance = np.vstack(rows)
+        self.regression = RateRegression(features, units.side, size * windows[[0]].toarray()[0], ridge, np.vstack(rows))
 
 
 class Comparison:
@@ -70,7 +66,8 @@ class Comparison:
         settings: ContrastSettings,
     ) -> None:
         stretches = units.stretches()
-        side, length, mixtures = stretches.side, np.bincount(units.stretch, size), topics.mixtures(stretches.tokens)
+        length = np.bincount(units.stretch, size).astype(np.float32)
+        side, mixtures = stretches.side, topics.mixtures(stretches.tokens)
         self.subjects, self.mixtures = subjects, mixtures if stretches is units else mixtures[units.stretch]
         profiles = subjects.profiles
         if stretches is not units:

@@ -1,8 +1,11 @@
 """What else could have made a difference: one source, one word of a family, or a translation that the table lacks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import vstack
 
 from crossview.contrasts.multiplicity import upper_tail
 from crossview.contrasts.scan import Scan
@@ -10,7 +13,7 @@ from crossview.contrasts.terms import Lexicon, indicator
 from crossview.translation import WordVectors
 
 # The words that could stand in a word's place are this many nearest in meaning; the first of them could translate it.
-_RELATED, _SYNONYMS = 30, 5
+_RELATED, _SYNONYMS = 20, 5
 
 
 def by_source(scan: Scan, rows: pd.DataFrame) -> pd.DataFrame:
@@ -38,13 +41,15 @@ def by_substitute(scan: Scan, rows: pd.DataFrame, lexicon: Lexicon, vectors: Wor
 
     `synonym` is the row of a near-synonym among them that makes up for half of the difference, or else -1.
     """
-    related = []
-    for term, side in zip(rows["term"], rows["side"], strict=True):
-        own = scan.terms.members[side][[term]].indices
-        members = np.isin(vectors.words, own)
-        others = np.flatnonzero((lexicon.testable & lexicon.in_language[1 - side])[vectors.words] & ~members)
-        cosines = (vectors.values @ vectors.values[members].sum(axis=0))[others]
-        related.append(vectors.words[others[np.argsort(-cosines)[: _RELATED * members.any()]]])
+    sides = rows["side"].to_numpy()
+    members = vstack(scan.terms.members, "csr")[sides * len(scan.terms) + rows["term"].to_numpy()][:, vectors.words]
+    known = np.flatnonzero(lexicon.testable[vectors.words])
+    candidates, cosines = vectors.words[known], members @ vectors.values @ vectors.values[known].T
+    eligible = lexicon.in_language[:, candidates][1 - sides] & (members[:, known].toarray() == 0)
+    related = [
+        candidates[others[np.argsort(-own[others])[: _RELATED * own.any()]]]
+        for own, others in zip(cosines, map(np.flatnonzero, eligible), strict=True)
+    ]
     words = _word_figures(scan, rows, related, lexicon, same_side=False)
     words["made_up"] = words["excess"] / (rows["rate"] - rows["versus_rate"]).to_numpy()[words["place"]]
     words = words[(words["log2_low"] > 0) & (words["made_up"] >= 1 / 4)]
@@ -57,7 +62,7 @@ def by_substitute(scan: Scan, rows: pd.DataFrame, lexicon: Lexicon, vectors: Wor
 
 
 def _word_figures(
-    scan: Scan, rows: pd.DataFrame, words: list[NDArray[np.integer]], lexicon: Lexicon, same_side: bool
+    scan: Scan, rows: pd.DataFrame, words: Sequence[NDArray[np.integer]], lexicon: Lexicon, same_side: bool
 ) -> pd.DataFrame:
     """Some words for each of `rows`, each scored alone in that row's window, the largest `excess` first.
 

@@ -29,7 +29,7 @@ def family_terms(corpus: Corpus, lexicon: Lexicon) -> Terms:
             if len(own) >= CORE * SIZE:
                 places = own["place"].to_numpy()
                 parts.append(vectors.words[places][_neighbourhoods(vectors.values[places])])
-    members, spellings = np.vstack(parts), words["word"].to_numpy(object)
+    members, spellings = np.vstack(parts), lexicon.spellings
     matrix = indicator(np.arange(len(members)).repeat(SIZE), members.ravel(), (len(members), len(words)))
     return lexicon.terms(matrix, [", ".join(spellings[own[:NAMING_WORDS]]) for own in members])
 

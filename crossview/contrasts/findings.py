@@ -34,7 +34,7 @@ class PairTests:
     ) -> None:
         self.corpus, self.names, self.lexicon = corpus, np.array(names, object), lexicon
         self.comparison, self.settings, self.pool = comparison, settings, pool
-        self.spellings = corpus.tagged.words["word"].to_numpy(object)
+        self.spellings = lexicon.spellings
         # A dictionary alone gives rough shares, so a difference must then be shown to exceed half the least one.
         self.margin = settings.least_ratio**0.5 if lexicon.translated and corpus.vectors is None else 1
 
@@ -67,7 +67,7 @@ class PairTests:
             translated=terms.translated,
             weight=np.sqrt(terms.tokens(totals).sum(axis=0))[rows["term"]],
             **self._places(scan, rows),
-            **describe_terms(self.corpus, terms, rows, totals),
+            **describe_terms(self.lexicon, terms, rows, totals),
         )
         return rows.join(self._doubts(scan, rows[2 * rows["p"] <= FINDING_LEVEL], table))
 
@@ -123,9 +123,11 @@ class PairTests:
         return ", ".join(list(dict.fromkeys(self.spellings[rows]))[:_WORDS_LISTED])
 
 
-def describe_terms(corpus: Corpus, terms: Terms, rows: pd.DataFrame, totals: NDArray[np.float64]) -> dict[str, NDArray]:
+def describe_terms(
+    lexicon: Lexicon, terms: Terms, rows: pd.DataFrame, totals: NDArray[np.float64]
+) -> dict[str, NDArray]:
     """The columns that say what was counted for each row's `term`, which its `side` uses more."""
-    spellings, tags = (corpus.tagged.words[name].to_numpy(object) for name in ("word", "pos"))
+    spellings, tags = lexicon.spellings, lexicon.tags
     keys, key = np.unique(2 * rows["term"].to_numpy(int) + rows["side"].to_numpy(int), return_inverse=True)
     described = []
     for term, side in (divmod(each, 2) for each in keys.tolist()):

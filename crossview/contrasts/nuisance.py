@@ -75,15 +75,22 @@ def fit_propensity(features: Features, side: NDArray[np.int8], size: Floats, rid
 class RateRegression:
     """Ridge least squares of a word's rate on the features, weighted by size, with the sides pooled."""
 
-    def __init__(self, features: Features, side: NDArray[np.int8], size: Floats, ridge: float) -> None:
-        self._sample, _ = _sample(side, size)
-        size, self._table = size[self._sample], features.rows(self._sample)
+    def __init__(
+        self, features: Features, side: NDArray[np.int8], size: Floats, ridge: float, imbalance: Floats
+    ) -> None:
+        """`imbalance` is (windows, features): the differences between the sides' mean features."""
+        sample, _ = _sample(side, size)
+        size, table = size[sample], features.rows(sample)
         # Only differences between the sides' features are used, so centring stands in for an intercept.
-        self._table -= size @ self._table / max(size.sum(), 1)
-        gram = (self._table.T @ (self._table * size[:, None])).astype(float)
-        self._gram = gram + ridge * max(size.sum(), 1) / max(len(size), 1) * np.eye(len(gram))
+        table -= size @ table / max(size.sum(), 1)
+        gram = (table.T @ (table * size[:, None])).astype(float)
+        gram += ridge * max(size.sum(), 1) / max(len(size), 1) * np.eye(len(gram))
+        self._directions = solve(gram, imbalance.T, assume_a="pos").T.astype(np.float32)
+        first_units = np.count_nonzero(side == 0)
+        cut = np.searchsorted(sample, first_units)
+        self._sides = (sample[:cut], table[:cut]), (sample[cut:] - first_units, table[cut:])
 
-    def differences(self, imbalance: Floats, counts: csr_array) -> Floats:
-        """(rows of `imbalance`, terms) the differences in rates that such differences in features would make."""
-        directions = solve(self._gram, imbalance.T, assume_a="pos").astype(np.float32)
-        return directions.T @ (counts[self._sample].T @ self._table).T
+    def explained(self, side: int, counts: csr_array) -> Floats:
+        """(windows, terms) what one side's (units, terms) counts add to the differences that the imbalance explains."""
+        sample, table = self._sides[side]
+        return self._directions @ (counts[sample].T @ table).T

@@ -31,7 +31,7 @@ def paired_terms(corpus: Corpus, lexicon: Lexicon) -> Terms:
 
 
 def paper_rows(
-    corpus: Corpus, chain: Chain, pair: Pair, terms: Terms, settings: ContrastSettings
+    corpus: Corpus, chain: Chain, pair: Pair, lexicon: Lexicon, terms: Terms, settings: ContrastSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Hypergeometric tests on the posterior mean counts of each term in each shared topic, and the other topics."""
     from scipy.stats import hypergeom
@@ -63,6 +63,6 @@ def paper_rows(
         versus_rate=1000 * rates[1 - side, place],
         topic_share=counts[side, place] / in_all[side, term],
         **effect_sizes(lean, error, tokens),
-        **describe_terms(corpus, terms, rows, np.array([table.sum(axis=1) for table in assigned])),
+        **describe_terms(lexicon, terms, rows, np.array([table.sum(axis=1) for table in assigned])),
     )
     return rows, one_sided

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array
 
 from crossview.contrasts.comparison import Balance
 from crossview.contrasts.multiplicity import combine, upper_tail
@@ -30,19 +30,15 @@ class Cell(NamedTuple):
 class Scan:
     def __init__(self, balance: Balance, terms: Terms, pool: Executor) -> None:
         self.balance, self.terms, self.pool, units = balance, terms, pool, balance.units
-        sides = [units.tokens_of(side) @ terms.members[side].T.tocsr() for side in (0, 1)]
-        counts = vstack(sides, "csr")
-        self._explained = balance.regression.differences(balance.imbalance, counts)
-        counts = hstack([counts, csr_array(balance.size[:, None])], "csr", np.float32)
-        self._counts = counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False), counts.data
-        self._side = units.side.astype(np.int32)
+        self._counts = [units.tokens_of(side) @ terms.members[side].T.tocsr().astype(np.float32) for side in (0, 1)]
+        self._explained = [balance.regression.explained(side, counts) for side, counts in enumerate(self._counts)]
+        self._side, self._size = units.side.astype(np.int32), balance.size.astype(np.float32)
+        self._other_chance = np.abs((units.side == 0) - balance.propensity, dtype=np.float32)
+        self._of_side = slice(0, self._counts[0].shape[0]), slice(self._counts[0].shape[0], len(self._side))
 
-        whole = score(*self._split(self._tally(0, self._side), EVERY), self._explained[0])
+        whole = score(*self._split(self._tally(0, self._side), EVERY), self._explained[0][0] + self._explained[1][0])
         lean, self._corpus_variance = whole.lean.clip(-0.99, 0.99), np.where(whole.rate > 0, whole.error**2, 0)
         self._scale = np.sqrt([(1 - lean) / (1 + lean), (1 + lean) / (1 - lean)])
-        for side, scale in zip(sides, self._scale, strict=True):
-            side.data *= scale[side.indices]
-        self._explained_relative = balance.regression.differences(balance.imbalance, vstack(sides, "csr"))
 
     def _tally(self, window: int, part: NDArray[np.int32]) -> Floats:
         """(fields of `Sums`, parts, terms and then size)."""
@@ -50,7 +46,11 @@ class Scan:
         own = slice(*balance.windows.indptr[window : window + 2])
         members, weights = balance.windows.indices[own].astype(np.int64), balance.windows.data[own]
         sums = np.zeros((max(part[-1] + 1, 2), len(self.terms) + 1, len(Sums._fields)))
-        tally(self._counts, members, weights, balance.propensity, units.side, units.cluster, part, sums)
+        for counts, side in zip(self._counts, self._of_side, strict=True):
+            inside = slice(*np.searchsorted(members, [side.start, side.stop]))
+            of_units = self._size[side], self._other_chance[side], units.cluster[side], part[side]
+            arrays = counts.indptr, counts.indices, counts.data
+            tally(arrays, members[inside] - side.start, weights[inside], *of_units, sums)
         return sums.transpose(2, 0, 1)
 
     @staticmethod
@@ -58,11 +58,12 @@ class Scan:
         return Sums(*np.ascontiguousarray(by_side[:, :, :-1][:, :, terms])), Sums(*by_side[:, :, -1:])
 
     def _cell(self, window: int, terms: Chosen, sums: Sums, size: Sums) -> Cell:
-        relative = score(rescale(sums, self._scale[:, terms]), size, self._explained_relative[window, terms])
+        explained, scale = np.array([side[window, terms] for side in self._explained]), self._scale[:, terms]
+        relative = score(rescale(sums, scale), size, (explained * scale).sum(axis=0))
         # A window is a part of the corpus, so the two ratios err together, and their difference varies the less.
         variance = relative.error**2
         error = np.sqrt(np.maximum(variance - self._corpus_variance[terms], variance / 2))
-        return Cell(sums, score(sums, size, self._explained[window, terms]), relative._replace(error=error))
+        return Cell(sums, score(sums, size, explained.sum(axis=0)), relative._replace(error=error))
 
     def cell(self, window: int, terms: Chosen = EVERY) -> Cell:
         return self._cell(window, terms, *self._split(self._tally(window, self._side), terms))
@@ -141,10 +142,7 @@ class Scan:
 
     def in_topics(self, side: int, mixtures: csr_array) -> Floats:
         """(terms, topics) a side's tokens, shared out by its units' mixtures."""
-        start, term, count = self._counts
-        counts = csr_array((count, term, start.astype(term.dtype)), (len(self._side), len(self.terms) + 1))
-        own = slice(*np.searchsorted(self._side, [side, side + 1]))
-        return (mixtures[own].T @ counts[own]).toarray().T[:-1]
+        return (self._counts[side].T @ mixtures[self._of_side[side]]).toarray()
 
     def by_source(self, window: int, terms: NDArray[np.intp], side: NDArray[np.intp]) -> dict[str, NDArray]:
         """How many of `side`'s sources show each term's difference, and its largest p with any one source left out."""

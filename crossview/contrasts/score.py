@@ -54,27 +54,27 @@ def _lean_of(ratio: float) -> float:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def tally(
-    counts: tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]],
+    counts: tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]],
     members: NDArray[np.int64],
     window: NDArray[np.float32],
-    propensity: NDArray[np.float32],
-    side: NDArray[np.int8],
+    size: NDArray[np.float32],
+    other_chance: NDArray[np.float32],
     cluster: NDArray[np.int32],
     part: NDArray[np.int32],
     sums: NDArray[np.float64],
 ) -> None:
-    """Add a window's `members`, in rising order, to (parts, terms, fields of `Sums`). A part is a side or a source.
+    """Add one side's `members` of a window, in rising order, to (parts, terms and then size, fields of `Sums`).
 
-    `counts` are the CSR arrays of (units, terms), and the last term is the unit's size.
+    `counts` are the CSR arrays of the side's (units, terms). A part is a side or a source. `other_chance` is |g − e|.
     """
     start, term, count = counts
-    terms = sums.shape[1]
-    open_cluster, touched, used = np.zeros((terms, 3)), np.empty(terms + 1, np.uint32), 0
+    last = sums.shape[1] - 1
+    open_cluster, touched, used = np.zeros((last + 1, 3)), np.empty(last + 2, np.uint32), 0
     for place, unit in enumerate(members):
-        w, e, own = window[place], propensity[unit], sums[part[unit]]
-        a, b = w * (e if side[unit] else 1 - e), w * np.sqrt(e * (1 - e))
-        for entry in range(np.uint64(start[unit]), np.uint64(start[unit + 1])):
-            t, y = np.uint32(term[entry]), count[entry]
+        w, chance, own = window[place], other_chance[unit], sums[part[unit]]
+        a, b, end = w * chance, w * np.sqrt(chance * (1 - chance)), np.uint64(start[unit + 1])
+        for entry in range(np.uint64(start[unit]), end + np.uint64(1)):
+            t, y = (np.uint32(term[entry]), count[entry]) if entry < end else (np.uint32(last), size[unit])
             holds = w * min(y, np.float32(1))
             touched[used] = t
             used += open_cluster[t, 2] == 0 and holds > 0
@@ -83,13 +83,13 @@ def tally(
             open_cluster[t, 2] = max(open_cluster[t, 2], holds)
             own[t, 0] += w * y
         if place + 1 == len(members) or cluster[members[place + 1]] != cluster[unit]:
-            size, dealt_size = open_cluster[terms - 1, 0], open_cluster[terms - 1, 1]
+            total_size, dealt_size = open_cluster[last, 0], open_cluster[last, 1]
             for t in touched[:used]:
                 total, dealt_total = open_cluster[t, 0], open_cluster[t, 1]
                 own[t, 1] += open_cluster[t, 2]
                 own[t, 2] += total
                 own[t, 3] += total * total
-                own[t, 4] += total * size
+                own[t, 4] += total * total_size
                 own[t, 5] += dealt_total * dealt_total
                 own[t, 6] += dealt_total * dealt_size
                 open_cluster[t, 0] = open_cluster[t, 1] = open_cluster[t, 2] = 0

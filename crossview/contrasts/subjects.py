@@ -38,22 +38,21 @@ class Subjects:
         axes, spread = _principal_axes(aslinearoperator(sample) @ aslinearoperator(to_nouns), dimensions)
         self.axes = to_nouns @ axes
 
-        self._places = axes * spread
-        self._directions = _leading_directions(self._places, settings)
+        directions = _leading_directions(axes * spread, settings)
+        self._naming = np.argsort(-directions @ (axes * spread).T, axis=1)[:, : 4 * _NAMING_WORDS].copy()
         scales, memberships = [], []
         for first in range(0, count, _UNITS_AT_ONCE):
             block = self.profiles[first : first + _UNITS_AT_ONCE]
             places = block @ self.axes
             scales.append((np.diff(block.indptr) > 1) / (np.linalg.norm(places, axis=1) + 1e-9))
-            cosines = self._directions @ places.T * scales[-1].astype(np.float32)
+            cosines = directions @ places.T * scales[-1].astype(np.float32)
             memberships.append(csr_array(np.clip(2 * cosines / settings.full_cosine - 1, 0, 1)))
         self.profiles.data *= np.repeat(np.concatenate(scales), np.diff(self.profiles.indptr))
         self.memberships = hstack(memberships, "csr")
 
     def naming_words(self, subject: int, side: int) -> NDArray[np.int32]:
         """Rows of `tagged.words`: a side's nouns that lie furthest in the subject's direction."""
-        order = np.argsort(-self._places @ self._directions[subject])
-        return pd.unique(self._nouns[order[: 4 * _NAMING_WORDS], side])[:_NAMING_WORDS]
+        return pd.unique(self._nouns[self._naming[subject], side])[:_NAMING_WORDS]
 
 
 def _principal_axes(matrix: LinearOperator, dimensions: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -81,9 +81,10 @@ class Lexicon:
             languages[1:],
         )
         self.words_of = {language: (words["language"] == language).to_numpy() for language in languages}
-        self.in_language = np.array(
+        self.in_language: NDArray[np.bool_] = np.array(
             [words["language"].isin(side).to_numpy() for side in (languages[:1], languages[1:])]
         )
+        self.spellings, self.tags = words["word"].to_numpy(object), words["pos"].astype("category").to_numpy(object)
         self.is_topic = (words["kind"] == "topic").to_numpy()
         used = self.in_language.any(axis=0)
         table = table[used[table["word"]] & used[table["translation"]]]
@@ -122,7 +123,7 @@ class Lexicon:
         return Terms((first, second), True, direction, names)
 
     def word_terms(self, totals: NDArray[np.float64], least_tokens: float) -> Terms:
-        rows = np.flatnonzero(self.testable & (totals.sum(axis=0) >= least_tokens / (1 + self.translated)))
+        rows = np.flatnonzero(self.testable & (totals.sum(axis=0) >= least_tokens))
         return self.terms(indicator(np.arange(len(rows)), rows, (len(rows), len(self.testable))))
 
     def shared_nouns(self) -> pd.DataFrame:

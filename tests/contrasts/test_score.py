@@ -34,7 +34,9 @@ def test_the_sparse_score_equals_the_documented_one(make_model, window):
     totals = np.array([a[first] @ size[first], a[~first] @ size[~first]])
     signed = a * np.where(first, 1 / totals[0], -1 / totals[1])
     rate = np.abs(signed) @ y / 2
-    explained = balance.regression.differences(balance.imbalance[[window]], units.tokens @ terms.members[0].T)[0]
+    explained = sum(balance.regression.explained(side, units.tokens_of(side) @ terms.members[0].T) for side in (0, 1))[
+        window
+    ]
     residuals, clusters = y - size[:, None] * rate, np.eye(units.cluster.max() + 1)[units.cluster].T
     dealt = w * np.sqrt(e * (1 - e)) * np.mean(1 / totals)
     variance = np.max([((clusters @ (each[:, None] * residuals)) ** 2).sum(axis=0) for each in (signed, dealt)], axis=0)
