@@ -78,7 +78,9 @@ def join_phrases(
 ) -> Joined:
     """Join the `listed` phrases, words with underscores between them, and the collocations of `counted` documents."""
     longest_first = sorted(listed, key=lambda phrase: -len(phrase.split()))
-    rows = [(code, each, each, "listed", np.nan) for each in longest_first for code in tagged.languages]
+    rows: list[tuple[Any, ...]] = [
+        (code, each, each, "listed", np.nan) for each in longest_first for code in tagged.languages
+    ]
     # Ready lists cannot be joined, and would differ from running text that was.
     language = np.array([community.language for community in tagged.communities])
     has_lists = np.isin(language, language[np.unique(tagged.community_of_document[~is_running_text])])
