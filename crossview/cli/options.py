@@ -150,6 +150,10 @@ def preparing(
         int | None, Option(metavar="N", help="Drop documents with fewer topic words. [default: 1]")
     ] = None,
     stop_words: Annotated[Path | None, Option(metavar="FILE", help="Lemmas to leave out, one on each line.")] = None,
+    phrases: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Phrases to join besides those that are found, one on each line; none finds none."),
+    ] = None,
     keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Keep copies and near-copies.")] = False,
     keep_boilerplate: Annotated[
         bool, Option("--keep-boilerplate", help="Keep footers and other sentences that many documents repeat.")

@@ -43,6 +43,8 @@ def read_groups(groups: Groups, corpus: Corpus) -> pd.DataFrame:
     if listed["group"].nunique() > MAX_GROUPS:
         raise InputError(f"There are {listed['group'].nunique():,} groups of words; the limit is {MAX_GROUPS}.")
     words = corpus.tagged.words.assign(row=np.arange(len(corpus.tagged.words)))
+    for frame in (listed, words):
+        frame["word"] = frame["word"].str.replace("_", " ")
     found = listed.reset_index(names="line").merge(
         words[words["kind"] == "perspective"].astype({"word": str}), on="word"
     )

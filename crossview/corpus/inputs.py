@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from crossview.corpus.phrases import listed_phrases
 from crossview.dictionaries.combine import list_dictionaries
 from crossview.errors import InputError
 from crossview.reading import Source, parse_sources
@@ -18,10 +19,23 @@ from crossview.translation import encoder_name
 
 
 def read_stop_words(given: StrPath | Iterable[str] | None, languages: Iterable[str | None]) -> tuple[str, ...]:
+    return _read_list(given, "stop words", languages)
+
+
+def phrase_settings(given: StrPath | Iterable[str] | None) -> dict[str, Any]:
+    """The fields of `CorpusSettings` that `--phrases` sets."""
+    if given is None:
+        return {}
+    if isinstance(given, str | os.PathLike) and os.fspath(given).lower() == "none":
+        return {"find_phrases": False}
+    return {"phrases": listed_phrases(_read_list(given, "phrases", ()))}
+
+
+def _read_list(given: StrPath | Iterable[str] | None, what: str, languages: Iterable[str | None]) -> tuple[str, ...]:
     if isinstance(given, str | os.PathLike):
         path = Path(given).expanduser()
         if not path.is_file():
-            raise InputError(f"The file of stop words, {given}, does not exist.")
+            raise InputError(f"The file of {what}, {given}, does not exist.")
         lines = (line.partition("#")[0] for line in read_lines(path, [*filter(None, languages)]))
         given = (word.strip().strip('"') for line in lines for word in re.split("[,;\t]", line))
     return tuple(sorted(set(given or ()) - {""}))
@@ -67,6 +81,9 @@ def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
         asked["encoder"] = encoder_name(asked["encoder"])
     if "stop_words" in asked:
         asked["stop_words"] = list(read_stop_words(asked["stop_words"], languages))
+    if chosen := phrase_settings(asked.pop("phrases", None)):
+        asked["phrases"] = list(chosen.get("phrases", ()))
+        asked["find_phrases"] = chosen.get("find_phrases", settings.get("find_phrases"))
     if asked.keys() & {"topic_pos", "perspective_pos"}:
         asked["parts_of_speech"] = word_kinds(asked.get("topic_pos"), asked.get("perspective_pos"))
     if asked.get("tagger", "auto") == "auto" or not record["tagger"]:
@@ -81,6 +98,7 @@ def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
         "keep_duplicates": settings["duplicate_words"] is None,
         "no_links": not (record["dictionaries"] + record["corrections"] or record.get("encoder")),
         "encoder": None,
+        "phrases": [],
         **settings,
     }
     for name, value in stored.items():

@@ -20,6 +20,8 @@ class CorpusSettings:
         max_share: Leave out every word that is in a greater share of the documents. By default only general
             words, such as *say* and *year*, are left out, when they are in more than half.
         stop_words: Leave out these lemmas, in any language.
+        phrases: Join each of these into one word, in any language.
+        find_phrases: Join strong collocations too.
         min_topic_words: Drop documents with fewer topic words of the vocabulary.
         duplicate_words: Drop a document of at least this many words if an earlier one of its community has the
             same words in the same order. None keeps all duplicates.
@@ -52,6 +54,8 @@ class CorpusSettings:
     keep_adjectives: bool = False
     keep_other_languages: bool = False
     discover_clusters: bool = True
+    phrases: tuple[str, ...] = ()
+    find_phrases: bool = True
 
     def __post_init__(self) -> None:
         for name in ("topic_words", "perspective_words", "unlinked_words", "min_count", "min_topic_words"):
@@ -83,6 +87,7 @@ PRESETS = {
         keep_adjectives=True,
         keep_other_languages=True,
         discover_clusters=False,
+        find_phrases=False,
     ),
 }
 

@@ -14,9 +14,10 @@ import pyarrow as pa
 from crossview.corpus.build import build_corpus
 from crossview.corpus.cleaning import as_tagged, clean, without_stored_boilerplate
 from crossview.corpus.clusters import discover_groups, find_clusters
-from crossview.corpus.inputs import identify, read_stop_words, reading_settings
+from crossview.corpus.inputs import identify, phrase_settings, read_stop_words, reading_settings
 from crossview.corpus.intake import Intake
 from crossview.corpus.outputs import report_cleaning, write_outputs
+from crossview.corpus.phrases import join_phrases, with_stored_phrases, without_phrases
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.settings import CorpusSettings, choose_settings
 from crossview.corpus.tagged import TaggedCorpus
@@ -62,6 +63,7 @@ def prepare(
     max_share: float | None = None,
     min_topic_words: int | None = None,
     stop_words: StrPath | Iterable[str] | None = None,
+    phrases: StrPath | Iterable[str] | None = None,
     keep_duplicates: bool = False,
     keep_boilerplate: bool = False,
     keep_spellings: bool = False,
@@ -94,6 +96,7 @@ def prepare(
         topic_pos, perspective_pos: The Universal Dependencies tags of each kind of word.
         preset: `paper` for the paper's choices. `CorpusSettings` describes the six arguments that follow it.
         stop_words: Lemmas to leave out, or a file with one on each line.
+        phrases: Phrases to join besides those that are found, or a file with one on each line. `"none"` finds none.
         keep_duplicates: Keep documents that repeat, or nearly repeat, an earlier one of their community.
         keep_boilerplate, keep_spellings, keep_adjectives, keep_other_languages: See `CorpusSettings`.
         keep_local_names: Keep names that one of two languages hardly uses, at the cost of fewer shared topics.
@@ -124,6 +127,7 @@ def prepare(
         keep_adjectives=keep_adjectives or None,
         keep_other_languages=keep_other_languages or None,
         discover_clusters=False if no_cluster else None,
+        **phrase_settings(phrases),
     )
     kinds = word_kinds(topic_pos, perspective_pos)
     listed, corrected = list_dictionaries(dictionaries), list_dictionaries(corrections)
@@ -158,10 +162,15 @@ def prepare(
         changed = run.record("prepare")["cleaning"] if earlier else {}
         changed = {name: changed.get(name, 0) or count for name, count in intake.changed.items()}
         foreign = intake.foreign_documents()
-        cleaned = clean(
-            tagged, intake.is_running_text & ~np.isin(np.arange(len(tagged.texts)), list(foreign)), settings
-        )
+        own = np.arange(len(tagged.texts))
+        counted = intake.is_running_text & ~np.isin(own, list(foreign))
+        cleaned = clean(tagged, counted, settings)
         del tagged, earlier
+        # Dictionaries translate single words, so without an encoder a phrase would only lose its links.
+        finds = settings.find_phrases and (found is not None or pairs is None)
+        counted &= (cleaned.original == own) & finds
+        joined = join_phrases(cleaned.tagged, intake.is_running_text, counted, settings.phrases)
+        cleaned = cleaned._replace(tagged=joined.tagged)
         corpus = build_corpus(
             cleaned.tagged,
             pairs,
@@ -194,6 +203,7 @@ def prepare(
         if pairs is not None and chosen is not None and chosen.parts_of_speech:
             save_arrow(folder / _TAGGERS_DICTIONARY, pa.table(dict(pairs.items())))
         record |= write_outputs(folder, corpus)
+        record["phrases"] = joined.report(folder)
         record |= report_cleaning(folder, corpus, cleaned, changed, record["tagger"], named_cluster is None)
     return corpus
 
@@ -212,7 +222,7 @@ def tag_like(
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> TaggedCorpus:
-    """Tag new documents with a run's tagger and word classes, and leave out its boilerplate.
+    """Tag new documents with a run's tagger and word classes, leave out its boilerplate and join its phrases.
 
     Every row read is a document, in order: none is dropped as a copy or for its language.
     The result's `words` begin with the run's, row for row; rows beyond those are words that the run never saw.
@@ -243,7 +253,7 @@ def tag_like(
         if record["tagger"] not in (None, chosen.description):
             log.warning("This tagger or its version is not the one in run.json, so some words may be read differently.")
     tagged = intake.tag(chosen, Workers(threads, scheduler), known_words=known.words)
-    return without_stored_boilerplate(tagged, stored.path)
+    return with_stored_phrases(without_stored_boilerplate(tagged, stored.path), intake.is_running_text, stored.path)
 
 
 def _with_groups(corpus: Corpus, *used: str | None) -> Corpus:
@@ -258,7 +268,7 @@ def _tagged_before(run: Run, fingerprint: str | None) -> TaggedCorpus | None:
     """Tagging is the slow part, and a change of dictionary or vocabulary need not repeat it."""
     if fingerprint and run.has("prepare") and run.record("prepare").get("tagging_fingerprint") == fingerprint:
         with suppress(InputError):
-            tagged = as_tagged(run.corpus().tagged, run.path)
+            tagged = as_tagged(without_phrases(run.corpus().tagged, run.path), run.path)
             log.info("The texts and the tagger are as before, so the stored tags are used.")
             return tagged
     return None

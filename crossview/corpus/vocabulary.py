@@ -74,8 +74,9 @@ def choose_vocabulary(
         frequent = _frequent_enough(words, counts, translations)
     else:
         frequent = tokens >= settings.min_count
+    stop_words = [normalise_word(word).replace("_", " ") for word in settings.stop_words]
     left_out = {
-        "stop word": words["word"].isin([normalise_word(word) for word in settings.stop_words]).to_numpy(),
+        "stop word": words["word"].str.replace("_", " ").isin(stop_words).to_numpy(),
         "rare": ~frequent | (tokens == 0),
         "in too many documents": _too_common(tagged, counted, counts, translations, settings.max_share),
     }
