@@ -21,9 +21,6 @@ class Balance:
         propensity: Each unit's chance of being the first side's.
         features: What the rates are regressed on, with the penalty `ridge`.
         first_subject: The windows from this one on are subjects, and those between it and the first are topics.
-
-    Attributes:
-        imbalance: (windows, features) the difference between the sides' mean features that the weights leave.
     """
 
     def __init__(
@@ -38,7 +35,6 @@ class Balance:
     ) -> None:
         self.units, self.size, self.windows, self.propensity = units, size, windows, propensity
         self.first_subject = first_subject or windows.shape[0]
-        self.regression = RateRegression(features, units.side, size * windows[[0]].toarray()[0], ridge)
         signed = ((units.side == 0) - propensity) * size
         totals = np.maximum(windows @ np.column_stack([signed.clip(min=0), -signed.clip(max=0)]), 1e-9)
         rows = []
@@ -47,14 +43,14 @@ class Balance:
             window = first + np.repeat(np.arange(block.shape[0], dtype=np.int32), np.diff(block.indptr))
             block.data *= signed[block.indices] / totals[window, units.side[block.indices]]
             rows.append(features.weighted_sums(block))
-        self.imbalance = np.vstack(rows)
+        self.regression = RateRegression(features, units.side, size * windows[[0]].toarray()[0], ridge, np.vstack(rows))
 
 
 class Comparison:
     """Window 0 is the whole corpus, the topics follow, and then the subjects.
 
     Attributes:
-        mixtures: (units, topics) from the topic words alone.
+        mixtures: (units, topics) those of each unit's stretch, from the topic words alone.
         comparable: Whether either side could have written each unit. The others are in no window.
         topic_sizes: (windows, topics) how much of each window's text is on each topic.
     """
@@ -69,23 +65,35 @@ class Comparison:
         translated: bool,
         settings: ContrastSettings,
     ) -> None:
-        self.subjects, self.mixtures, side = subjects, topics.mixtures(units.tokens), units.side
-        about = [(subjects.profiles, subjects.axes)]
+        stretches = units.stretches()
+        length = np.bincount(units.stretch, size).astype(np.float32)
+        side, mixtures = stretches.side, topics.mixtures(stretches.tokens)
+        self.subjects, self.mixtures = subjects, mixtures if stretches is units else mixtures[units.stretch]
+        profiles = subjects.profiles
+        if stretches is not units:
+            parts = 1 / np.bincount(units.stretch).astype(np.float32)[units.stretch]
+            profiles = (
+                csr_array((parts, (units.stretch.astype(np.int32), np.arange(len(size), dtype=np.int32)))) @ profiles
+            )
+        about = [(profiles, subjects.axes)]
         if covariates is not None:
-            about.append(Features.block(csr_array(covariates[units.document], dtype=np.float32)))
-        features = Features([Features.block(self.mixtures), *about])
-        propensity, ridge = fit_propensity(features, side, size, settings.ridge), settings.ridge
+            about.append(Features.block(csr_array(covariates[stretches.document], dtype=np.float32)))
+        features, ridge = Features([Features.block(mixtures), *about]), settings.ridge
+        propensity = fit_propensity(features.evened(settings.dimensions), side, length, ridge)
         # The chance if both sides had written as much as each other.
-        even = expit(logit(propensity) - logit((size @ (side == 0) + 0.5) / (size.sum() + 1)))
-        self.comparable = np.abs(even - 0.5) <= 0.5 - settings.least_propensity
+        even = expit(logit(propensity) - logit((length @ (side == 0) + 0.5) / (length.sum() + 1)))
+        comparable = np.abs(even - 0.5) <= 0.5 - settings.least_propensity
         if translated:
             # Fine detail tells the languages apart, and to adjust for that would remove every difference.
             ridge = settings.translation_ridge * min(len(side), 2 * MOST_UNITS)
-            propensity = fit_propensity(features, side, size * self.comparable, ridge)
+            propensity = fit_propensity(features, side, length * comparable, ridge)
         else:
-            features = Features([Features.block(_under_own_priors(units, topics, self.mixtures)), *about])
+            features = Features([Features.block(_under_own_priors(stretches, topics, mixtures)), *about])
+            features = features.evened(settings.dimensions)
+        self.comparable, propensity = comparable[units.stretch], propensity[units.stretch]
+        features = Features(features.blocks, units.stretch)
 
-        whole = csr_array(np.ones((1, len(side)), np.float32))
+        whole = csr_array(np.ones((1, len(size)), np.float32))
         windows = vstack([whole, _topic_windows(self.mixtures), subjects.memberships], "csr")
         windows.data *= self.comparable[windows.indices]
         windows.eliminate_zeros()

@@ -34,7 +34,7 @@ class PairTests:
     ) -> None:
         self.corpus, self.names, self.lexicon = corpus, np.array(names, object), lexicon
         self.comparison, self.settings, self.pool = comparison, settings, pool
-        self.spellings = corpus.tagged.words["word"].to_numpy(object)
+        self.spellings = lexicon.spellings
         # A dictionary alone gives rough shares, so a difference must then be shown to exceed half the least one.
         self.margin = settings.least_ratio**0.5 if lexicon.translated and corpus.vectors is None else 1
 
@@ -67,7 +67,7 @@ class PairTests:
             translated=terms.translated,
             weight=np.sqrt(terms.tokens(totals).sum(axis=0))[rows["term"]],
             **self._places(scan, rows),
-            **describe_terms(self.corpus, terms, rows, totals),
+            **describe_terms(self.lexicon, terms, rows, totals),
         )
         return rows.join(self._doubts(scan, rows[2 * rows["p"] <= FINDING_LEVEL], table))
 
@@ -123,9 +123,11 @@ class PairTests:
         return ", ".join(list(dict.fromkeys(self.spellings[rows]))[:_WORDS_LISTED])
 
 
-def describe_terms(corpus: Corpus, terms: Terms, rows: pd.DataFrame, totals: NDArray[np.float64]) -> dict[str, NDArray]:
+def describe_terms(
+    lexicon: Lexicon, terms: Terms, rows: pd.DataFrame, totals: NDArray[np.float64]
+) -> dict[str, NDArray]:
     """The columns that say what was counted for each row's `term`, which its `side` uses more."""
-    spellings, tags = (corpus.tagged.words[name].to_numpy(object) for name in ("word", "pos"))
+    spellings, tags = lexicon.spellings, lexicon.tags
     keys, key = np.unique(2 * rows["term"].to_numpy(int) + rows["side"].to_numpy(int), return_inverse=True)
     described = []
     for term, side in (divmod(each, 2) for each in keys.tolist()):
@@ -154,7 +156,7 @@ def stack(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 
 def correct(rows: pd.DataFrame) -> pd.DataFrame:
-    """Add `q` and `kind` to all pairs' rows, make `p` two-sided, and keep each term once unless both sides have a finding."""
+    """Add `q` and `kind` to all pairs' rows, and make `p` two-sided. A term stays twice only with two findings."""
     tested = rows[rows["p"].notna()]
     p = np.minimum(2 * tested["p"], 1)
     q = np.max([benjamini_hochberg(tested["p"], tested["weight"]), p, tested["least_q"].fillna(0)], axis=0)
@@ -167,4 +169,8 @@ def correct(rows: pd.DataFrame) -> pd.DataFrame:
     tested = tested.iloc[np.lexsort((tested["found"] & (tested["kind"] == "overall"), ~tested["found"]))]
     both = stack([tested, rows[rows["p"].isna()].assign(kind="topic", q=np.nan)])
     texts = dict.fromkeys(("doubt", "instead", "leaning"), "")
-    return both.drop_duplicates(["pair", "term", "window", "side"], ignore_index=True).fillna(texts)
+    return (
+        both.drop_duplicates(["pair", "term", "window", "side"], ignore_index=True)
+        .astype(dict.fromkeys(texts, object))
+        .fillna(texts)
+    )

@@ -16,26 +16,40 @@ MOST_UNITS = 20_000
 
 @dataclass(frozen=True)
 class Features:
-    """A table of (units, features) that is too large to hold. It is the blocks `rows @ loadings`, side by side."""
+    """A table of (units, features) that is too large to hold. It is the blocks `rows @ loadings`, side by side.
+
+    With `owner`, the blocks have a row for each stretch of text, and `owner` is the row of each unit.
+    """
 
     blocks: list[tuple[csr_array, Floats]]
+    owner: NDArray[np.int64] | None = None
 
     @staticmethod
     def block(table: csr_array) -> tuple[csr_array, Floats]:
         """A table whose columns are features as they stand."""
         return table, np.eye(table.shape[1], dtype=np.float32)
 
+    def evened(self, width: int) -> "Features":
+        """Scaled so that a ridge lets each block explain as much as one of this width, however few features it has."""
+        blocks = [(rows, loadings * (width / max(loadings.shape[1], 1)) ** 0.5) for rows, loadings in self.blocks]
+        return Features(blocks, self.owner)
+
     def rows(self, units: NDArray[np.int64]) -> Floats:
+        units = units if self.owner is None else self.owner[units]
         return np.hstack([rows[units] @ loadings for rows, loadings in self.blocks], dtype=np.float32)
 
     def weighted_sums(self, weights: csr_array) -> Floats:
         """`weights @ table`."""
+        if self.owner is not None:
+            arrays = weights.data, self.owner[weights.indices].astype(weights.indices.dtype), weights.indptr
+            weights = csr_array(arrays, (weights.shape[0], self.blocks[0][0].shape[0]))
         return np.hstack([weights @ rows @ loadings for rows, loadings in self.blocks], dtype=np.float32)
 
     def predict(self, coefficients: Floats) -> Floats:
         """`table @ coefficients`."""
         parts = np.split(coefficients, np.cumsum([loadings.shape[1] for _, loadings in self.blocks[:-1]], dtype=int))
-        return np.sum([rows @ (loadings @ part) for (rows, loadings), part in zip(self.blocks, parts, strict=True)], 0)
+        total = np.sum([rows @ (loadings @ part) for (rows, loadings), part in zip(self.blocks, parts, strict=True)], 0)
+        return total if self.owner is None else total[self.owner]
 
 
 def _sample(side: NDArray[np.int8], size: Floats) -> tuple[NDArray[np.int64], Floats]:
@@ -61,15 +75,22 @@ def fit_propensity(features: Features, side: NDArray[np.int8], size: Floats, rid
 class RateRegression:
     """Ridge least squares of a word's rate on the features, weighted by size, with the sides pooled."""
 
-    def __init__(self, features: Features, side: NDArray[np.int8], size: Floats, ridge: float) -> None:
-        self._sample, _ = _sample(side, size)
-        size, self._table = size[self._sample], features.rows(self._sample)
+    def __init__(
+        self, features: Features, side: NDArray[np.int8], size: Floats, ridge: float, imbalance: Floats
+    ) -> None:
+        """`imbalance` is (windows, features): the differences between the sides' mean features."""
+        sample, _ = _sample(side, size)
+        size, table = size[sample], features.rows(sample)
         # Only differences between the sides' features are used, so centring stands in for an intercept.
-        self._table -= size @ self._table / max(size.sum(), 1)
-        gram = (self._table.T @ (self._table * size[:, None])).astype(float)
-        self._gram = gram + ridge * max(size.sum(), 1) / max(len(size), 1) * np.eye(len(gram))
+        table -= size @ table / max(size.sum(), 1)
+        gram = (table.T @ (table * size[:, None])).astype(float)
+        gram += ridge * max(size.sum(), 1) / max(len(size), 1) * np.eye(len(gram))
+        self._directions = solve(gram, imbalance.T, assume_a="pos").T.astype(np.float32)
+        first_units = np.count_nonzero(side == 0)
+        cut = np.searchsorted(sample, first_units)
+        self._sides = (sample[:cut], table[:cut]), (sample[cut:] - first_units, table[cut:])
 
-    def differences(self, imbalance: Floats, counts: csr_array) -> Floats:
-        """(rows of `imbalance`, terms) the differences in rates that such differences in features would make."""
-        directions = solve(self._gram, imbalance.T, assume_a="pos").astype(np.float32)
-        return directions.T @ (counts[self._sample].T @ self._table).T
+    def explained(self, side: int, counts: csr_array) -> Floats:
+        """(windows, terms) what one side's (units, terms) counts add to the differences that the imbalance explains."""
+        sample, table = self._sides[side]
+        return self._directions @ (counts[sample].T @ table).T
