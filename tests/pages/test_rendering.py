@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,7 +43,9 @@ def test_a_table_escapes_text_and_aligns_numbers(tmp_path, monkeypatch):
 
     page = render_page("some_pages", "page.html", frame=frame)
 
-    assert '<td>&lt;script&gt;!</td><td class="number">25%</td><td class="number">1,000</td>' in page
-    assert '<td>a!</td><td class="number">–</td><td class="number">–</td>' in page
+    assert page.count('<td data-column="&lt;b&gt;">') == 2
+    cells = re.findall('<td data-column="[^"]*"( class="number")?>(.*?)</td>', page)
+    assert [text for _, text in cells] == ["&lt;script&gt;!", "25%", "1,000", "a!", "–", "–"]
+    assert [bool(aligned) for aligned, _ in cells] == [False, True, True] * 2
     assert "<b>" not in page
     assert "default-src 'none'" in page

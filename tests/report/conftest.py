@@ -1,5 +1,6 @@
 """Small synthetic runs, made by the real stages, with markup wherever a user's text can reach the page."""
 
+import base64
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from pypdfium2 import PdfDocument
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
@@ -48,6 +50,16 @@ def make_run(folder, sources, *, dictionaries=(), chains=1, topics=3, sweeps=60,
 @pytest.fixture(scope="session")
 def markup():
     return MARKUP
+
+
+@pytest.fixture(scope="session")
+def make_documents():
+    return documents
+
+
+@pytest.fixture(scope="session")
+def run_of():
+    return make_run
 
 
 @pytest.fixture(scope="session")
@@ -175,6 +187,10 @@ class Tab:
             earlier.unlink()
         self.click("button", label)
         return self.until(finished)
+
+    def printed(self):
+        pages = PdfDocument(base64.b64decode(self.driver.print_page()))
+        return " ".join(page.get_textpage().get_text_range() for page in pages)
 
     def hidden_sideways(self):
         """The page itself, tables and plots, wherever they are wider than their room."""

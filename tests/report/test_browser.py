@@ -232,13 +232,33 @@ def test_shares_keywords_and_sketches_are_those_of_the_run(tab, demo_run):
     assert len({card.rect["y"] for card in tab.all(".sketch")}) == 1
 
 
-def test_keywords_are_plotted_listed_and_opened(tab, three_communities):
-    tab.visit(three_communities, "keywords?side=0&other=2")
-    wanted = load_contrasts(three_communities).keyword_findings.query("community != 'south' and versus != 'south'")
-    assert {"verba", "verbb"} <= set(tab.texts("#keyword-plot text"))
-    assert tab.texts(".headword strong") == wanted["word"].tolist()
-    assert "<b>north" in open_row(tab, "verba").text
+def test_keywords_are_plotted_listed_and_opened(tab, three_communities, tmp_path):
+    table = load_contrasts(three_communities).keywords
+    table = table.assign(q=np.where(table["word"].isin(["verba", "verbb"]), 0.01, 1))
+    tab.visit(rebuilt(tmp_path, three_communities, keywords=table), "keywords?side=0&other=2")
+    assert {"verba", "verbb", "more in <b>north", "more in west"} <= set(tab.texts("#keyword-plot text"))
+    assert sorted(tab.texts(".headword strong")) == ["verba", "verbb"]
+    assert open_row(tab, "verba").text.count("· =") == 8
+    assert "verbb" in svg_text(tab.download("Save plot as SVG"))
     assert "many false findings" in tab.text(".note.bad")
+
+
+def test_a_community_is_shown_against_the_rest_with_the_others_lines(tab, tmp_path, make_documents, run_of):
+    sources = {f"{name}:en": make_documents(seed, "", "a" * (seed == 0)) for seed, name in enumerate("xyz")}
+    for name, table in sources.items():
+        table["source"] = name[0]
+    tab.visit(run_of(tmp_path / "run", sources, pairs=["x,the rest"]), "findings?side=3&other=0")
+    assert "as the rest uses it" in open_row(tab, "verba").text
+    own, others = ({line.split(" · ")[2] for line in tab.texts(f".side:nth-of-type({n}) .source")} for n in (1, 2))
+    assert (own, others) == ({"x"}, {"y", "z"})
+
+
+def test_printing_gives_every_topic_and_finding(tab, bilingual, tmp_path):
+    first = load_contrasts(bilingual).findings.head(1)
+    table = pd.concat([first] * 60, ignore_index=True).assign(word=[f"word{number}x" for number in range(60)])
+    tab.visit(rebuilt(tmp_path, bilingual, table=table), "findings")
+    assert "word59x" not in tab.text("#finding-list")
+    assert "word59x" in tab.printed()
 
 
 def test_copying_the_methods_is_confirmed(tab, alike):
@@ -267,7 +287,8 @@ def test_nothing_spills_over_a_narrow_screen(request, tab, name):
 @pytest.mark.slow
 def test_a_thousand_topics_can_all_be_reached_and_printed(tab, thousand_topics):
     tab.visit(thousand_topics)
-    assert tab.run("return document.querySelectorAll('#topic-table tbody tr:not([hidden])').length") == 1000
+    assert "999" not in tab.texts(TOPIC_NUMBERS)
+    assert set(map(str, range(1000))) <= set(tab.printed().split())
     tab.click("#all-topics")
     assert tab.text("#topic-count") == "Showing 1,000 of 1,000 topics"
     tab.click("#topic-table tr:last-child a")
