@@ -52,6 +52,7 @@ def concordance(run: Source, word: str, *, topic: int | None = None, context: in
         uses, topics = uses.take(topics == topic), topics[topics == topic]
     places = zip(texts_of(corpus.tagged, uses.document), uses.start.tolist(), uses.end.tolist(), strict=True)
     lines = pd.DataFrame([cut_line(*place, context) for place in places], columns=["left", "word", "right"], dtype=str)
+    lines["word"] = lines["word"].str.replace(r"\s+", " ", regex=True)
     lines.insert(0, "topic", pd.Series(topics, dtype="Int64").mask(topics < 0))
     return _with_documents(corpus, uses.document, lines)
 

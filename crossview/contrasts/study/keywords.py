@@ -44,11 +44,10 @@ def keyword_rows(sides: Sides, units: Units, stop_words: Collection[str], like: 
 
 
 def _whole_documents(units: Units) -> Units:
-    first = np.flatnonzero(np.diff(units.document, prepend=-1))
-    arrays = units.tokens.data, units.tokens.indices, units.tokens.indptr[np.append(first, -1)]
-    counts = csr_array(arrays, (len(first), units.tokens.shape[1]), copy=True)
+    documents = replace(units, stretch=units.document).stretches()
+    counts = documents.tokens.copy()
     counts.sum_duplicates()
-    return some_units(units, first, counts)
+    return replace(documents, tokens=counts)
 
 
 def _dispersion(documents: Units, size: NDArray[np.floating]) -> Units:

@@ -59,10 +59,11 @@ class Sides:
         windows = csr_array(np.ones((1, len(size)), np.float32)) if windows is None else windows
         size, counted = size.astype(np.float32), size * windows[[0]].toarray()[0]
         tables = [*more] if self.covariates is None else [*more, csr_array(self.covariates[units.document])]
-        features = Features([Features.block(table) for table in tables]) if tables else no_features(units)
         if tables:
+            features = Features([Features.block(table) for table in tables]).evened(self.settings.dimensions)
             propensity = fit_propensity(features, units.side, counted, self.settings.ridge)
         else:
+            features = no_features(units)
             propensity = np.full(len(size), (counted @ (units.side == 0) + 0.5) / (counted.sum() + 1), np.float32)
         return Balance(units, size, windows, propensity, features, self.settings.ridge)
 
@@ -118,7 +119,7 @@ class Sides:
 def some_units(units: Units, chosen: NDArray[np.intp], tokens: csr_array) -> Units:
     """The `chosen` units, in rising order and with any repeats, holding other tokens."""
     sources, source = np.unique(units.source[chosen], return_inverse=True)
-    own = {name: getattr(units, name)[chosen] for name in ("document", "language", "cluster")}
+    own = {name: getattr(units, name)[chosen] for name in ("document", "stretch", "language", "cluster")}
     return Units(tokens, **own, source=source.astype(np.int32), side_of_source=units.side_of_source[sources])
 
 

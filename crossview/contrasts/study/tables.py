@@ -130,7 +130,8 @@ def _summary(result: Contrasts, covariates: Covariates, time: Column | None, tra
     units = "clusters" if result.summary["clustered"] else "documents"
     sentences = [
         f"For keywords, the score test compared each word's share of all tagged words, with {units} as the independent "
-        f"units, and the {len(result.keywords):,} words were corrected in the same way.",
+        "units. Within a language, a word whose share differed was then tested on its dispersion over passages "
+        f"(Egbert and Biber 2019). The {len(result.keywords):,} words were corrected for the false-discovery rate.",
         translated and f"Across languages, a keyword's ratio had to be shown to exceed {KEYWORD_MARGIN}.",
         len(result.noun_choice)
         and "Nouns were put in sets by average linkage of the encoder's vectors, and compared as shares of their set.",
