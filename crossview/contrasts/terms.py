@@ -61,6 +61,15 @@ def indicator(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> cs
     return csr_array((np.ones(len(places[0]), bool), places), shape).astype(np.float32)
 
 
+def _parts_of_phrases(words: pd.DataFrame) -> csr_array:
+    """(words, words) with a one from each phrase to each adjective in it."""
+    table = words[["language", "word"]].assign(row=np.arange(len(words)))
+    phrases = table[table["word"].str.contains(" ", regex=False)]
+    parts = phrases.assign(word=phrases["word"].astype(object).str.split()).explode("word").astype({"word": str})
+    pairs = parts.merge(table[words["pos"] == "ADJ"], on=["language", "word"])
+    return indicator(pairs["row_x"], pairs["row_y"], (len(words),) * 2)
+
+
 class Lexicon:
     """The words of two sides, and how each would be said in another language. `languages` is from `languages_of`.
 
@@ -102,6 +111,8 @@ class Lexicon:
                 (rates * ~self.is_topic) @ self.shares < _LEAST_MATCHED * others * rates
             )
             self.testable &= ~self.untranslated
+        # One language may have joined "middle east" while the other still counts "medio" in "Oriente Medio".
+        self._counterparts = self.shares + _parts_of_phrases(words) @ self.shares if self.translated else self.shares
 
     def terms(self, members: csr_array, names: Sequence[str] | None = None) -> Terms:
         """Terms from (terms, words) ones. In a language in which a term has no word, it takes their translations.
@@ -111,7 +122,7 @@ class Lexicon:
         """
         if not self.translated:
             return Terms((members, members), False, np.zeros(members.shape[0], np.int64), names)
-        translations, counted, has = members @ self.shares.T, {}, {}
+        translations, counted, has = members @ self._counterparts.T, {}, {}
         for language, flags in self.words_of.items():
             has[language] = members @ flags > 0
             counted[language] = (members + translations.multiply(~has[language][:, None])).multiply(flags[None, :])
