@@ -17,7 +17,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1200, "height": 1000}, device_scale_factor=1.5)
         page.goto(run.file("report.html").as_uri())
-        page.locator("#topic-table a", has_text="economy").click()
+        page.locator("#topic-table a", has_text="economy").first.click()
         plot = page.locator("#topic-view .plot").first.bounding_box()
         page.mouse.move(0, 0)
         clip = {"x": 0, "y": 0, "width": 1200, "height": plot["y"] + plot["height"] + 20}

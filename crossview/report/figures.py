@@ -54,8 +54,13 @@ def pair_name(name: str, pair: Sequence[int], communities: Sequence[Row]) -> str
     return name if len(communities) == 2 else f"{name}-pair-{pair[0]}-{pair[1]}"
 
 
-def contrast_figures(topics: Topics, rows: Sequence[Row], communities: Sequence[Row]) -> dict[str, Markup]:
-    """A figure for each topic that has findings and, with many communities, for each pair that has some there."""
+def contrast_figures(
+    topics: Topics, rows: Sequence[Row], communities: Sequence[Row], relative: bool
+) -> dict[str, Markup]:
+    """A figure for each topic that has findings and, with many communities, for each pair that has some there.
+
+    `relative` says that ratios across languages are relative to corpus-wide ones.
+    """
     chosen: dict[tuple[int, tuple[int, ...]], list[Row]] = defaultdict(list)
     for row in rows:
         if row["section"] in FINDING_SECTIONS:
@@ -66,11 +71,13 @@ def contrast_figures(topics: Topics, rows: Sequence[Row], communities: Sequence[
     for (topic, pair), own in chosen.items():
         total = sum(row["all"] for row in topics[topic]["counts"] if {*pair} <= {row["community"], row["versus"]})
         name = pair_name(f"topic-{topic}", pair, communities) if pair else f"topic-{topic}"
-        figures[name] = _contrasts_figure(own[:CONTRASTS_DRAWN], total, pair, communities)
+        figures[name] = _contrasts_figure(own[:CONTRASTS_DRAWN], total, pair, communities, relative)
     return figures
 
 
-def _contrasts_figure(rows: Sequence[Row], total: int, pair: Sequence[int], communities: Sequence[Row]) -> Markup:
+def _contrasts_figure(
+    rows: Sequence[Row], total: int, pair: Sequence[int], communities: Sequence[Row], relative: bool
+) -> Markup:
     """Findings with their intervals. For a pair of communities, the first one's go to the left."""
     # The log2 ratio at the end of the axis is even, so that the tick half-way is a whole ratio too.
     reach = min(6, 2 * math.ceil((max(row["log2_ratio"] for row in rows) + 0.5) / 2))
@@ -91,6 +98,7 @@ def _contrasts_figure(rows: Sequence[Row], total: int, pair: Sequence[int], comm
         "contrasts.svg",
         **{"title": f"Topic {number}: {name}", "number": number, "name": name, "entries": entries},
         **{"rows": drawn, "total": total, "top": top, "bottom": bottom, "height": bottom + 72, "reach": reach},
+        relative=relative and any(row["translations"] for row in rows),
         ticks=[part * reach / 2 for part in range(-2 if pair else 0, 3)],
         place=lambda log2: round(400 + 300 * (min(max(log2, start), reach) - start) / (reach - start), 1),
     )

@@ -36,7 +36,8 @@ def choose_contrasts(contrasts: Contrasts, detail: Detail) -> pd.DataFrame:
     others = stack([contrasts.families, table]).query("q > @FINDING_LEVEL")
     # But for the doubt, these would have been findings.
     doubted = others["doubt"].notna() & others["doubt"].ne("") & (others["p"] <= _largest_p_found(contrasts))
-    near = others[~doubted & (others["p"] <= FINDING_LEVEL) & ~others["topic"].isin(findings["topic"])]
+    has_finding = others["topic"].isin([*findings["topic"], *contrasts.family_findings["topic"]])
+    near = others[~doubted & (others["p"] <= FINDING_LEVEL) & ~has_finding]
     parts = {
         "family": contrasts.family_findings,
         "group": groups[groups["p"].notna()],

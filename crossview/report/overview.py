@@ -29,6 +29,7 @@ _CLEANING = {
     "copied_tokens": ("removed {} of text copied from other documents", "token", "tokens"),
     "repaired_documents": ("repaired the character encoding of {}", "document", "documents"),
     "respelt_tokens": ("standardised the spelling of {}", "token", "tokens"),
+    "phrases": ("treated {} as one word", "phrase", "phrases each"),
     "place_adjective_tokens": ("kept {} of adjectives of place or people out of the comparison", "token", "tokens"),
     "quantifier_tokens": ("kept {} of quantifiers out of the comparison", "token", "tokens"),
 }
@@ -68,7 +69,8 @@ def dropped_table(corpus: Corpus) -> pd.DataFrame:
 
 def cleaning_steps(prepared: Mapping[str, Any]) -> dict[str, str]:
     """What `prepare` did to the text, as phrases under their keys in run.json. Runs of 0.4.0 have none."""
-    counts = prepared.get("cleaning", {})
+    phrases = prepared.get("phrases", {})
+    counts = prepared.get("cleaning", {}) | {"phrases": sum(phrases.values()) - phrases.get("tokens", 0)}
     steps = {
         key: phrase.format(f"{counts[key]:,} {one if counts[key] == 1 else many}")
         for key, (phrase, one, many) in _CLEANING.items()

@@ -103,7 +103,7 @@ class _Builder:
         figures = {
             "topics": topics_figure(topics, self.labels.names, communities),
             "trace": trace_figure(self.model),
-            **contrast_figures(topics, rows, communities),
+            **contrast_figures(topics, rows, communities, overview.ratios_are_relative(contrasts.summary)),
             **share_figures(shares, self.pairs[: detail.others // 4], communities),
             **keyword_figures(contrasts.keywords, self.pairs[: detail.others // 4], communities),
             **time_figures(contrasts, communities, detail.others),

@@ -32,6 +32,7 @@ WORDS_IN_RELATION = 12
 # A sketch searches the whole text for every pair, so a larger run gets fewer that the user did not ask for.
 MOST_SKETCHES = 12
 SKETCH_TOKENS = 10_000_000
+SKETCH_PAIRS = 40
 _WORD = ["community", "versus", "word", "pos"]
 
 Communities = list[dict[str, Any]]
@@ -128,12 +129,10 @@ def sketch_nouns(model: Model, contrasts: Contrasts, labels: Labels, asked: Sequ
     """The sketches of the nouns that were `asked` for, and of a few that lead the results and the largest topics."""
     pairs = contrasts.summary["pairs"]
     sketches = [sketch(model, noun, pairs=pairs) for noun in asked]
-    room = min(SKETCH_TOKENS // len(model.corpus.tagged.word_of_token), MOST_SKETCHES * 2 // (len(pairs) + 1))
-    leading = model.topics.query(
-        "kind == 'topic' and rank == 1 and topic in @shown", local_dict={"shown": list(labels.shown)}
-    )
+    room = min(SKETCH_TOKENS // len(model.corpus.tagged.word_of_token), MOST_SKETCHES, SKETCH_PAIRS // len(pairs))
+    nouns = model.topics[(model.topics["pos"] == "NOUN") & model.topics["topic"].isin(list(labels.shown))]
     candidates = _in_turns(
-        leading.sort_values("count", ascending=False, kind="stable")["word"],
+        nouns.sort_values("count", ascending=False, kind="stable").drop_duplicates("topic")["word"],
         contrasts.noun_choice.query("q <= @FINDING_LEVEL")["word"],
         contrasts.keyword_findings.query("pos == 'NOUN'")["word"],
     )

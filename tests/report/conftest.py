@@ -198,7 +198,7 @@ class Tab:
         return list(filter(None, self.run_in_page("html, .scroll, .drawing, .plot, nav", too_wide)))
 
 
-@pytest.fixture(scope="session", params=["chromium", "firefox"])
+@pytest.fixture(scope="session", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
 def window(request, tmp_path_factory):
     """Debian's browsers, which Selenium can drive as they come. A `Tab`, and the script errors in it."""
     downloads, errors = tmp_path_factory.mktemp("downloads"), []

@@ -48,6 +48,12 @@ function chosenSides() {
 
 const chosenPair = () => (chosenSides().length === 2 ? chosenSides() : null);
 
+// Whether a community is on either side of the chosen pair, as every one is if that has "the rest".
+function isChosen(community) {
+  const pair = chosenPair();
+  return !pair || pair.includes(community) || Boolean(communities[pair[1]].pooled);
+}
+
 function amongChosen(rows) {
   const sides = chosenSides();
   return rows.filter((row) => sides.every((side) => side === row.community || side === row.versus));

@@ -58,11 +58,11 @@ const comparedWith = (row) => row.translations && el("span.gloss", {},
 
 function whereFound(row, withTopic) {
   const topic = withTopic && topicTitle(row.topic);
-  const part = row.model_topic !== groupOf(row.topic)[0] || sameName(row.topic).length > 1;
+  const part = sameName(row.topic).length > 1;
   return {
     corpus: `In the whole corpus${topic ? `, most in topic ${topic}` : ""}`,
     subject: `In text related to ${row.subject}${row.subject_gloss && ` (${row.subject_gloss})`}${topic ? `, under topic ${topic}` : ""}`,
-    topic: joined([topic && `Topic ${topic}`, part && `in its part on ${data.nouns[row.model_topic]}`], ", "),
+    topic: joined([topic && `Topic ${topic}`, part && `Tested in its part on ${data.nouns[row.model_topic]}`], " · "),
   }[row.scope];
 }
 

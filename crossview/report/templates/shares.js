@@ -3,7 +3,7 @@
 const MOST_SHARES_IN_ROW = 6;
 const sharesOfTopic = Map.groupBy(data.shares, (row) => row.topic);
 const shareRows = (topic, kind) => (sharesOfTopic.get(topic) ?? []).filter((row) => row.kind === kind);
-const ofChosenPair = (rows) => rows.filter((row) => chosenPair()?.includes(row.community) ?? true);
+const ofChosenPair = (rows) => rows.filter((row) => isChosen(row.community));
 const points = (share) => (100 * share).toLocaleString("en", { maximumSignificantDigits: 2 }).replace("-", "−");
 const shareInterval = (row) => percent(row.estimate) + (row.low === null ? "" : ` (${percent(row.low)} to ${percent(row.high)})`);
 const largestGap = (topic) => Math.max(0, ...amongChosen(shareRows(topic, "difference")).map((row) => Math.abs(row.estimate)));
@@ -21,7 +21,7 @@ function shareWhisker(row, largest) {
 }
 
 const largestShare = (rows) => rows.reduce((most, row) => Math.max(most, row.high ?? row.estimate), 0);
-const hasShareColumn = () => data.shares.length > 0 && (chosenPair() !== null || communities.length <= MOST_SHARES_IN_ROW);
+const hasShareColumn = () => data.shares.length > 0 && [...communities.keys()].filter(isChosen).length <= MOST_SHARES_IN_ROW;
 
 // On a scale that all topics have in common. Topics that were merged only in the page have no joint interval yet.
 function shareCell(group, largest) {

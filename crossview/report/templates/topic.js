@@ -14,11 +14,7 @@ function communityCard({ community, share, nouns, words }) {
       wordList(data.classes.perspective, community, words, (word) => inLanguage("span", community, word))));
 }
 
-// The topic's sides, or those of the chosen pair. "The rest" stands for them all.
-function shownSides(topic) {
-  const pair = chosenPair();
-  return topics[topic].sides.filter((side) => !pair || pair.includes(side.community) || communities[pair[1]].pooled);
-}
+const shownSides = (topic) => topics[topic].sides.filter((side) => isChosen(side.community));
 
 function topicWords(topic) {
   const sides = shownSides(topic);
