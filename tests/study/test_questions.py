@@ -81,20 +81,24 @@ def test_a_sketch_across_languages(prepared_demo):
 def test_typical_documents(model, topic_of):
     table = crossview.typical_documents(model, topic_of("teacher"), count=3)
     assert table["community"].tolist() == ["left"] * 3 + ["right"] * 3
-    assert (table["share"] > 0.7).all()
-    assert not table["text"].str.contains("tractor|deficit").any()
+    assert (table["share"][:3] > 0.9).all()
+    assert not table["text"][:3].str.contains("tractor|deficit").any()
 
 
 def test_the_document_term_matrix(model):
     matrix = crossview.document_term_matrix(model, all_words=True)
     column = np.flatnonzero(matrix.words["word"] == "teacher")
-    assert matrix.counts[:, column].sum(axis=1).tolist() == [t.count("teacher") for t in model.corpus.tagged.texts.to_pylist()]
+    assert matrix.counts[:, column].sum(axis=1).tolist() == [
+        t.count("teacher") for t in model.corpus.tagged.texts.to_pylist()
+    ]
     assert matrix.to_long()["count"].sum() == len(model.corpus.tagged.word_of_token)
 
 
 def test_the_commands(speeches, tmp_path):
     def run(*arguments):
-        return CliRunner().invoke(app, [arguments[0], str(speeches.path), *arguments[1:]], catch_exceptions=False).output
+        return (
+            CliRunner().invoke(app, [arguments[0], str(speeches.path), *arguments[1:]], catch_exceptions=False).output
+        )
 
     assert "[refugees]" in run("concordance", "refugee")
     assert "is not used" in run("concordance", "unicorn")

@@ -133,4 +133,5 @@ def _with_documents(corpus: Corpus, documents: NDArray[np.integer], table: pd.Da
     columns = tagged.documents.take(documents).reset_index(drop=True)
     names = np.array([community.name for community in tagged.communities], object)
     first = pd.DataFrame({"community": names[tagged.community_of_document[documents]], "id": columns.pop("id")})
-    return first.join(table).join(columns, rsuffix="_document")
+    columns = columns.rename(columns={name: f"{name}_document" for name in ("community", *table)})
+    return pd.concat([first, table, columns], axis=1)

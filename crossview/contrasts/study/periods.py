@@ -86,17 +86,21 @@ def word_trends(rows: pd.DataFrame) -> pd.DataFrame:
     def total(values: pd.Series) -> pd.Series:
         return values.groupby(level=0).sum()
 
-    weight = rows["error"] ** -2
+    # A lean varies less near ±1, as a proportion does near 0 and 1. Its arcsine has the same error everywhere.
+    weight, angle = rows["error"] ** -2, np.arcsin(rows["lean"])
     centred = rows["time"] - (total(weight * rows["time"]) / total(weight))[rows.index].to_numpy()
-    mean, spread = total(weight * rows["lean"]) / total(weight), total(weight * centred**2)
-    slope, tokens = total(weight * centred * rows["lean"]) / spread, total(rows["count"] + rows["versus_count"])
+    mean, spread = total(weight * angle) / total(weight), total(weight * centred**2)
+    slope, tokens = total(weight * centred * angle) / spread, total(rows["count"] + rows["versus_count"])
     ends = [centred.groupby(level=0).agg(end) for end in ("first", "last")]
-    leans, errors = [mean + slope * at for at in ends], [np.sqrt(1 / total(weight) + at**2 / spread) for at in ends]
+    leans, errors = (
+        [np.sin((mean + slope * at).clip(-np.pi / 2, np.pi / 2)) for at in ends],
+        [np.sqrt(1 / total(weight) + at**2 / spread) for at in ends],
+    )
     reverses = (
         np.prod([np.sign(lean) * (lean.abs() > Z_95 * error) for lean, error in zip(leans, errors, strict=True)], 0) < 0
     )
     first, last = (
-        effect_sizes(lean.clip(-1, 1).to_numpy(), error.to_numpy(), tokens.to_numpy(float))["log2_ratio"]
+        effect_sizes(lean.to_numpy(), error.to_numpy(), tokens.to_numpy(float))["log2_ratio"]
         for lean, error in zip(leans, errors, strict=True)
     )
     p = 2 * upper_tail(np.abs(slope) * np.sqrt(spread))

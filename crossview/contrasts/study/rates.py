@@ -107,11 +107,10 @@ class Sides:
         rows = rows[terms.direction[rows["term"]] != 2 * rows["side"] - 1]
         rows = rows[rows["side"] == 0] if self.pair[1] == REST else rows
         if terms.translated:
-            named = describe_terms(self.corpus, terms, rows, totals)
+            named = describe_terms(self.lexicon, terms, rows, totals)
         else:
             row = terms.members[0].indices[terms.members[0].indptr[rows["term"]]]
-            words = self.corpus.tagged.words.iloc[row]
-            named = {name: words[name].to_numpy(object) for name in ("word", "pos")}
+            named = {"word": self.lexicon.spellings[row], "pos": self.lexicon.tags[row]}
             named |= {"word_rows": row.astype(str), "translations": np.full(len(row), "")}
         return rows.assign(community=self.names[rows["side"]], versus=self.names[1 - rows["side"]], **named)
 

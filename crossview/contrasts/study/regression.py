@@ -53,8 +53,8 @@ def estimate(design: Floats, mixtures: csc_array, cluster: NDArray[np.integer], 
     def by_cluster(values: Floats) -> Floats:
         return csr_array((values[order], order, start)) @ inflated
 
-    sums = by_cluster(np.ones(len(cluster)))
-    freedom = np.array([(parts := (sums @ own) ** 2).sum() ** 2 / max(parts @ parts, 1e-300) for own in weights]) - 1
+    parts = (np.bincount(cluster, (inflated @ own) ** 2) for own in weights)
+    freedom = np.array([part.sum() ** 2 / max(part @ part, 1e-300) for part in parts]) - 1
     estimates, variances, step = [], [], max(_CELLS_AT_ONCE // len(design), 1)
     for first in range(0, mixtures.shape[1], step):
         shares = mixtures[:, first : first + step].toarray().astype(float)
