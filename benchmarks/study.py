@@ -22,8 +22,11 @@ QUESTIONS = [
 
 
 def main(folder, run=None):
+    whole = None
     print("| Work | Seconds |\n|---|--:|")
-    if whole := run is None and command("run", *NEWS, "-o", run := folder / "news"):
+    if run is None:
+        run = folder / "news"
+        whole = command("run", *NEWS, "-o", run)
         print(f"| `run` | {whole:.1f} |")
     for name, word in QUESTIONS:
         best = min(command(name, run, word, "-o", folder / "rows.csv") for _ in range(3))
@@ -37,9 +40,8 @@ def main(folder, run=None):
 
     seconds(crossview.find_contrasts, model)  # loads the kernels
     added = stage(crossview.find_differences) - stage(crossview.find_contrasts)
-    print(
-        f"| Keywords, choice of noun and topic shares | {added:.1f}{f' ({added / whole:.0%} of the run)' if whole else ''} |"
-    )
+    part = f" ({added / whole:.0%} of the run)" if whole else ""
+    print(f"| Keywords, choice of noun and topic shares | {added:.1f}{part} |")
 
 
 if __name__ == "__main__":

@@ -33,8 +33,8 @@ class Estimates(NamedTuple):
 def estimate(design: Floats, mixtures: csc_array, cluster: NDArray[np.integer], combinations: Floats) -> Estimates:
     """Estimate each row of `combinations` times the coefficients.
 
-    The errors are Bell and McCaffrey's (2002) bias-reduced ones. The degrees of freedom come from the effective number
-    of clusters (Carter, Schnepel and Steigerwald 2017), which is small if a few clusters decide an estimate.
+    The errors are Bell and McCaffrey's (2002) bias-reduced ones, with their degrees of freedom, which are few if a few
+    clusters decide an estimate.
     """
     from statsmodels.regression.linear_model import OLS
 
@@ -50,11 +50,16 @@ def estimate(design: Floats, mixtures: csc_array, cluster: NDArray[np.integer], 
 
     order, start = np.argsort(cluster, kind="stable"), np.append(0, np.cumsum(np.bincount(cluster)))
 
-    def by_cluster(values: Floats) -> Floats:
-        return csr_array((values[order], order, start)) @ inflated
+    def by_cluster(values: Floats, table: Floats = inflated) -> Floats:
+        return csr_array((values[order], order, start)) @ table
 
-    parts = (np.bincount(cluster, (inflated @ own) ** 2) for own in weights)
-    freedom = np.array([part.sum() ** 2 / max(part @ part, 1e-300) for part in parts]) - 1
+    def satterthwaite(influence: Floats) -> float:
+        own, fitted = np.bincount(cluster, influence**2), by_cluster(influence, basis)
+        shared = np.sum(fitted**2, axis=1)
+        squares = own @ own - 2 * own @ shared + np.sum((fitted.T @ fitted) ** 2)
+        return (own.sum() - shared.sum()) ** 2 / max(squares, 1e-300)
+
+    freedom = np.array([satterthwaite(inflated @ own) for own in weights])
     estimates, variances, step = [], [], max(_CELLS_AT_ONCE // len(design), 1)
     for first in range(0, mixtures.shape[1], step):
         shares = mixtures[:, first : first + step].toarray().astype(float)
