@@ -18,7 +18,7 @@ from crossview.demo import synthetic_corpus
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-SET_UP = "uv run "
+SET_UP = "pip3 install uv && uv run "
 
 
 def run_examples(page):

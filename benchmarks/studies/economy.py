@@ -13,11 +13,6 @@ from crossview.report import find_evidence
 from crossview.storage import Run
 from crossview.training import Model, fit
 
-# The economy's contrasts in figures 6 and 8 of Gutiérrez et al. (2016), less those on debt alone.
-PAPER = {
-    "en": "slow drive boost spur push sluggish strong weak stable rein saddle",
-    "es": "ampliar disminuir superar caer sangrar emitir",
-}
 # Model-labelled lists of verbs.
 GROUPS = {
     ("motion", "en"): "rise fall drop climb jump plunge slide slip soar slow accelerate drive push boost advance",
@@ -26,7 +21,7 @@ GROUPS = {
     ("size", "en"): "grow expand shrink contract increase decrease reduce widen narrow swell diminish",
     ("size", "es"): "crecer expandir ampliar contraer aumentar incrementar disminuir reducir encoger menguar ensanchar",
 }
-COLUMNS = ["community", "word", "pos", "kind", "scope", "ratio", "low", "high", "count", "versus_count", "q"]
+COLUMNS = ["topic", "community", "word", "subject", "ratio", "low", "high", "count", "versus_count", "q"]
 
 
 def economy_topic(model: Model) -> int:
@@ -47,18 +42,18 @@ def describe(model: Model) -> None:
         columns=["group", "language", "word", "pos"],
     )
     found = find_contrasts(model, groups=groups)
-    print(f"\n# Seed {model.settings.seed}\n{found!r}\n{model.summary.iloc[[topic]].to_string(index=False)}")
+    print(f"\n# Seed {model.settings.seed}\n{found!r}\n{found.summary['verdict']}")
+    print(model.summary.iloc[[topic]].to_string(index=False))
     words = model.topics.query("topic == @topic and rank <= 10").groupby(["kind", "community"])["word"]
     print(*(f"{kind}, {community}: {', '.join(own)}" for (kind, community), own in words), sep="\n")
 
-    findings = found.findings.query("topic == @topic").reset_index(drop=True)
-    nouns = find_evidence(model, findings, nouns=2).nouns.groupby(["contrast", "community"])["noun"].agg(", ".join)
-    findings["nouns"] = [nouns.get(key, "") for key in findings["community"].items()]
-    show("Findings", findings, [*COLUMNS, "nouns", "translations"])
-    named = found.table[found.table["word"].isin(" ".join(PAPER.values()).split())]
-    named = named[(named["topic"] == topic) | (named["q"] <= 0.05)]
-    show("The paper's words: tested in this topic, or found anywhere", named, ["topic", *COLUMNS, "translations"])
-    show("Groups", found.groups.query("topic == @topic or scope == 'corpus'"), COLUMNS)
+    strongest = pd.concat([found.findings, found.family_findings]).nsmallest(20, "q").reset_index(drop=True)
+    show("The strongest words and families", strongest, [*COLUMNS, "sources_agreeing", "sources", "leaning", "instead"])
+    lines = find_evidence(model, strongest, mixtures=found.mixtures, comparable=found.comparable_documents).lines
+    for (number, community), own in lines.groupby(["contrast", "community"], sort=False):
+        print(f"\n{strongest['word'][number]}: {community}")
+        print(*(f"  {line.left}[{line.token}]{line.right}" for line in own.itertuples()), sep="\n")
+    show("Groups", found.groups.query("topic == @topic or q == q"), COLUMNS)
     pairs = found.group_pairs.query("topic == @topic")
     show("One group against the other", pairs, ["community", "group", "against", "ratio", "low", "high", "p", "q"])
 
