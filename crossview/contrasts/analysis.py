@@ -170,7 +170,7 @@ class _DocumentsTest:
             table["chains_agreeing"] = (2 * table["p"] <= FINDING_LEVEL).astype(int)
         for other in map(tests_of, self.topics[1:]):
             for name, table in tables.items():
-                p = table[["term", "side"]].merge(other.p_values(terms[name]), "left")["p"].to_numpy(float)
+                p = table[["term", "side"]].merge(other.p_values(terms[name], name), "left")["p"].to_numpy(float)
                 table["chains_agreeing"] += (2 * p <= FINDING_LEVEL) & table["p"].notna()
 
         for name, table in (self.extend(reported) if self.extend else {}).items():

@@ -35,11 +35,17 @@ class PairTests:
         self.corpus, self.names, self.lexicon = corpus, np.array(names, object), lexicon
         self.comparison, self.settings, self.pool = comparison, settings, pool
         self.spellings = lexicon.spellings
-        # A dictionary alone gives rough shares, so a difference must then be shown to exceed half the least one.
-        self.margin = settings.least_ratio**0.5 if lexicon.translated and corpus.vectors is None else 1
 
-    def p_values(self, terms: Terms) -> pd.DataFrame:
-        return Scan(self.comparison.balance, terms, self.pool).p_values(self.settings, self.margin)
+    def margin(self, table: str) -> float:
+        """The ratio that a difference must be shown to exceed, where errors of translation could pass for one.
+
+        A dictionary alone gives rough shares, and a family has tokens enough to make a small error significant.
+        """
+        rough = self.corpus.vectors is None or table == "families"
+        return self.settings.least_ratio**0.5 if self.lexicon.translated and rough else 1
+
+    def p_values(self, terms: Terms, table: str) -> pd.DataFrame:
+        return Scan(self.comparison.balance, terms, self.pool).p_values(self.settings, self.margin(table))
 
     def rows(self, terms: Terms, table: str) -> pd.DataFrame:
         """A row for each term and side, in the window that says most. `table` is `words`, `families` or `groups`.
@@ -47,7 +53,7 @@ class PairTests:
         Groups also get a row with no p for each other topic.
         """
         scan = Scan(self.comparison.balance, terms, self.pool)
-        rows = scan.p_values(self.settings, self.margin)
+        rows = scan.p_values(self.settings, self.margin(table))
         if table == "groups":
             topics = pd.DataFrame({"window": 1 + np.arange(self.comparison.mixtures.shape[1])})
             cells = (
