@@ -39,7 +39,8 @@ def fit_list(text: str, limit: int) -> str:
 
 def lay_out_legend(entries: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
     """`text, colour, x, y` for each text and colour, in lines under a figure's title."""
-    placed, x, y = [], 16, 52
+    placed: list[dict[str, Any]] = []
+    x, y = 16, 52
     for text, colour in entries:
         width = 32 + round(13 * CHARACTER_WIDTH * len(text))
         if placed and x + width > WIDTH:

@@ -105,7 +105,7 @@ def overlap_table(contrasts: Contrasts, communities: list[dict[str, Any]]) -> pd
 def titled_verdict(summary: Mapping[str, Any], communities: list[dict[str, Any]]) -> str:
     """The test's verdict, with "English" for a community that is named "en"."""
     titles = {community["name"]: community["title"] for community in communities}
-    return re.sub(r"(text of |Only )(\S+)", lambda at: at[1] + titles.get(at[2], at[2]), summary.get("verdict", ""))
+    return re.sub(r"(text of |Only )(\S+)", lambda at: f"{at[1]}{titles.get(at[2], at[2])}", summary.get("verdict", ""))
 
 
 def ratios_are_relative(summary: Mapping[str, Any]) -> bool:

@@ -40,7 +40,7 @@ def share_figures(rows: Sequence[Row], pairs: Sequence[Sequence[int]], communiti
             differences[frozenset((row["community"], row["versus"]))].append(row)
     figures = {}
     for pair in pairs:
-        drawn = [
+        drawn: list[dict[str, Any]] = [
             {"topic": row["topic"], "label": row["label"], "sides": [shares[row["topic"], side] for side in pair]}
             | {"differs": row["q"] is not None and row["q"] <= FINDING_LEVEL}
             for row in differences[frozenset(pair)][:TOPICS_DRAWN]
