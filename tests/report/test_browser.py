@@ -253,7 +253,16 @@ def test_a_community_is_shown_against_the_rest_with_the_others_lines(tab, tmp_pa
     assert (own, others) == ({"x"}, {"y", "z"})
 
 
-def test_printing_gives_every_topic_and_finding(tab, bilingual, tmp_path):
+def test_printing_gives_every_topic(tab, tmp_path, make_documents, run_of):
+    run = run_of(tmp_path / "run", {"a:en": make_documents(1, ""), "b:en": make_documents(2, "")}, topics=30, sweeps=3)
+    names = [f"name{topic}x" for topic in range(30)]
+    report(run, labels=pd.DataFrame({"topic": range(30), "label": names}))
+    tab.visit(run)
+    assert len(tab.texts(TOPIC_NUMBERS)) < 30
+    assert set(names) <= set(tab.printed().split())
+
+
+def test_printing_gives_every_finding(tab, bilingual, tmp_path):
     first = load_contrasts(bilingual).findings.head(1)
     table = pd.concat([first] * 60, ignore_index=True).assign(word=[f"word{number}x" for number in range(60)])
     tab.visit(rebuilt(tmp_path, bilingual, table=table), "findings")
@@ -285,10 +294,8 @@ def test_nothing_spills_over_a_narrow_screen(request, tab, name):
 
 
 @pytest.mark.slow
-def test_a_thousand_topics_can_all_be_reached_and_printed(tab, thousand_topics):
+def test_a_thousand_topics_can_all_be_reached(tab, thousand_topics):
     tab.visit(thousand_topics)
-    assert "999" not in tab.texts(TOPIC_NUMBERS)
-    assert set(map(str, range(1000))) <= set(tab.printed().split())
     tab.click("#all-topics")
     assert tab.text("#topic-count") == "Showing 1,000 of 1,000 topics"
     tab.click("#topic-table tr:last-child a")

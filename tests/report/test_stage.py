@@ -210,7 +210,7 @@ def test_a_page_that_is_too_large_gives_up_detail_but_no_topic(bilingual, page_d
 @pytest.mark.slow
 def test_a_thousand_topics_and_very_many_findings_stay_under_15_mb(thousand_topics, alike, page_data):
     run = Run(thousand_topics)
-    found = replace(many_findings(alike, 100_000, 1000), mixtures=load_contrasts(run).mixtures)
+    found = replace(load_contrasts(run), table=many_findings(alike, 100_000, 1000).table)
     page = build_page(run, run.model(), found)
     data = page_data(page.html.decode())
     assert len(page.html) < 15_000_000

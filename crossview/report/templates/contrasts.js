@@ -23,7 +23,7 @@ function whisker(row, axis) {
 
 function plotHeading({ pair, ticks, place }, heading) {
   const sides = pair
-    ? [el("span", {}, "◂ ", communityName(pair[0])), el("span", {}, communityName(pair[1]), " ▸")]
+    ? [el("span", {}, "◂\u00a0", communityName(pair[0])), el("span", {}, communityName(pair[1]), "\u00a0▸")]
     : el("span", {}, "How many times as often");
   const marks = ticks.map((tick) => el("span", { style: `left: ${place(tick)}%` }, tick ? `${2 ** Math.abs(tick)}×` : "same"));
   return el("div.contrast-grid.plot-heading", { ariaHidden: "true" },

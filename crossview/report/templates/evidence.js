@@ -11,7 +11,7 @@ function statement(row) {
   return el("p.statement", {},
     place, ", ", communityName(row.community), " uses ", inLanguage("em", row.community, row.word),
     " ", el("strong", {}, `${times(row.ratio)} times as often`), " as ", communityName(row.versus), " uses ",
-    row.translations ? inLanguage("em", row.versus, translations(row).join(", ")) : row.pos ? "it" : "these words",
+    row.translations ? inLanguage("em", row.versus, row.translations.includes(", ") ? translations(row).join(", ") : row.translations) : row.pos ? "it" : "these words",
     isRelative(row) && ", relative to their ratio in the whole corpus",
     row.low !== null && ` (95% interval ${interval(row)})`, ". ",
     row.q !== null && !isFinding(row) && el("strong", {}, `This is not a finding: it ${row.doubt || "could well be chance"}.`));

@@ -23,7 +23,7 @@ function drawView() {
   const section = $$("#overview-view > section").find(({ id }) => id === address.path);
   for (const view of $$("main > [id$='-view']")) view.hidden = view.id !== `${name}-view`;
   const pair = communities.length > 2 && chosenSides().map(titleOf).join(" and ");
-  document.title = joined([draw(argument, section), pair, REPORT_TITLE], " · ").join("");
+  document.title = joined([draw(argument, section), pair ? `${pair} · crossview` : REPORT_TITLE], " · ").join("");
   const current = { topic: "topics", labels: "topics", overview: section?.id }[name] ?? name;
   for (const link of $$(".masthead a")) link.ariaCurrent = link.hash === `#${current}` ? "page" : null;
   return section ?? $(`#${name}-view`);
