@@ -116,7 +116,8 @@ def read_time(corpus: Corpus, name: str) -> Column:
 def read_covariates(corpus: Corpus, names: str | Iterable[str], pairs: Iterable[Pair]) -> Covariates:
     """A category is set against the commonest one. Having no value is a category, and in numbers a term of its own."""
     columns = [read_column(corpus, name, "--adjust") for name in ([names] if isinstance(names, str) else names)]
-    modelled, terms, spread = corpus.document_is_modelled, {}, {}
+    modelled, spread = corpus.document_is_modelled, {}
+    terms: dict[str, pd.Series] = {}
     for name, kind, values in columns:
         if kind == "categories":
             levels = values.value_counts().index

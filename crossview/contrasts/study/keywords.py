@@ -105,7 +105,7 @@ def choice_rows(sides: Sides, units: Units, sets: Sequence[NDArray[np.int32]]) -
         return pd.DataFrame()
     names = np.array([", ".join(spellings[own]) for own in sets], object)[chosen]
     terms, sizes = terms.take(np.flatnonzero(np.repeat(chosen, sizes))), sizes[chosen]
-    slots = indicator(*[np.arange(sizes.max())] * 2, (sizes.max(),) * 2)
+    slots = csr_array(np.eye(sizes.max(), dtype=np.float32))
     cells = [(window, np.arange(size)) for window, size in enumerate(sizes, 1)]
     by_slot = Terms((slots, slots), False, np.zeros(sizes.max(), np.int64))
     rows = sides.compare(_sets_as_windows(sides, units, terms, sizes), by_slot, KEYWORD_MARGIN, cells)

@@ -63,7 +63,8 @@ def period_rows(
                 error=result.error,
                 **effect_sizes(lean, result.error, tokens.sum(axis=0)),
             )
-            parts.append(rows[enough & np.isfinite(result.error)])
+            # A lean lies between -1 and 1, so with a larger error a side has too little text to tell anything.
+            parts.append(rows[enough & (result.error < 1)])
     return pd.concat(parts) if parts else pd.DataFrame(columns=[*WORDS_OVER_COLUMNS, "lean", "error"])
 
 
@@ -108,5 +109,5 @@ def word_trends(rows: pd.DataFrame) -> pd.DataFrame:
     table = (
         groups[_NAMING].first().assign(periods=groups.size(), first_log2_ratio=first, last_log2_ratio=last, p=p, q=q)
     )
-    table["change"] = np.where(q <= FINDING_LEVEL, gap_change(*leans, reverses), "")
+    table["change"] = np.where(q <= FINDING_LEVEL, gap_change(leans[0], leans[1], reverses), "")
     return table.sort_values("p", kind="stable", ignore_index=True)[WORD_TREND_COLUMNS]

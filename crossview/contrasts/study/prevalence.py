@@ -17,6 +17,7 @@ from crossview.contrasts.study.regression import Floats, estimate
 from crossview.corpus.prepared import Corpus
 
 CURVE_POINTS, CURVE_KNOTS = 25, 4
+_INTERVAL = ["estimate", "low", "high"]
 # A row of a table, and the weight that it gives to each column of the design that it needs.
 Question = tuple[dict[str, Any], dict[int, float]]
 
@@ -43,7 +44,7 @@ class TopicShares:
         if time is not None:
             table = pd.concat([table, self._trends(time, members, place)], ignore_index=True)
         shares = table["kind"] == "share"
-        table.loc[shares, ["estimate", "low", "high"]] = table.loc[shares, ["estimate", "low", "high"]].clip(0, 1)
+        table.loc[shares, _INTERVAL] = _possible(table.loc[shares, _INTERVAL])
         table["p"] = table["p"].mask(shares)
         q = table.dropna(subset="p").groupby("kind")["p"].transform(benjamini_hochberg)
         table = table.assign(q=np.maximum(q, table["least_q"]), doubt=source_doubt(table["least_q"], self.corpus))
@@ -94,7 +95,8 @@ class TopicShares:
         """Each community's share at up to 25 of its times, by a natural cubic spline."""
         from scipy.interpolate import CubicSpline
 
-        values, columns, questions = time.values.to_numpy(), [], []
+        values, questions = time.values.to_numpy(), []
+        columns: list[Floats] = []
         dated = self.counted & ~np.isnan(values)
         for community in np.unique(self.community[dated]):
             own = dated & (self.community == community)
@@ -107,7 +109,7 @@ class TopicShares:
                 questions.append((about, dict(enumerate(weights, len(columns)))))
             columns += list((spline(np.where(own, values, knots[0])) * own[:, None]).T)
         table = self._answer(dated, np.transpose(columns), self._besides(time), questions, test=False)
-        table[["estimate", "low", "high"]] = table[["estimate", "low", "high"]].clip(0, 1)
+        table[_INTERVAL] = _possible(table[_INTERVAL])
         return table.sort_values("topic", kind="stable", ignore_index=True)[PREVALENCE_OVER_COLUMNS]
 
     def _besides(self, time: Column) -> list[str]:
@@ -145,6 +147,11 @@ class TopicShares:
         }
         table = pd.DataFrame([about for about, _ in questions]).merge(pd.DataFrame({"topic": range(topics)}), "cross")
         return table.assign(**{name: values.ravel() for name, values in figures.items()})
+
+
+def _possible(shares: pd.DataFrame) -> pd.DataFrame:
+    """A fitted share outside 0 to 1 moves to the edge, and its interval with it."""
+    return shares.add(shares["estimate"].clip(0, 1) - shares["estimate"], axis=0).clip(0, 1)
 
 
 def _constant(times: Floats) -> Floats:

@@ -86,7 +86,7 @@ class Sides:
                 least_q[small] = scan.by_source(window, chosen[small], side[small])["p"]
             # Without weights, a term that only one side could use has no lean.
             side = np.where(result.rate > 0, side, sums.tokens.argmax(axis=0))
-            counts = (table[own, place] for table in (sums.tokens, sums.clusters) for own in (side, 1 - side))
+            counts = [table[own, place] for table in (sums.tokens, sums.clusters) for own in (side, 1 - side)]
             parts.append([side, p, least_q, np.abs(result.lean), result.error, result.rate, *counts])
         side, p, least_q, lean, error, rate, *counts = np.hstack(parts)
         return pd.DataFrame(
@@ -95,7 +95,7 @@ class Sides:
             | {"rate": rate * (1 + lean), "versus_rate": rate * (1 - lean)}
             | {
                 name: np.where(rate > 0, size, np.nan)
-                for name, size in effect_sizes(lean, error, sum(counts[:2])).items()
+                for name, size in effect_sizes(lean, error, counts[0] + counts[1]).items()
             }
         )
 

@@ -74,8 +74,8 @@ def find_differences(
         add_words(Sides(corpus, pair, tests.lexicon, features, settings, tests.pool), like.units, like)
         return {}
 
-    shared = {"test": test, "pairs": pairs, "stop_words": stop_words, "settings": settings, "threads": threads}
-    result = find_contrasts(model, covariates=features, extend=extend, **shared, **options)
+    options |= {"test": test, "pairs": pairs, "stop_words": stop_words, "settings": settings, "threads": threads}
+    result = find_contrasts(model, covariates=features, extend=extend, **options)
     with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
         if result.mixtures is None:  # The paper's test has no units or mixtures of its own to lend.
             for sides in each_pair(corpus, chosen, features, settings, pool):
