@@ -15,7 +15,6 @@ import numpy as np
 from crossview.dictionaries import read_dictionaries
 from crossview.reading.conllu import read_conllu
 from crossview.tagging import choose_tagger, tag_batch
-from crossview.tagging.other_languages import pack_parts_of_speech
 
 TREEBANKS = Path(__file__).parents[3] / "shared" / "data" / "conllu"
 TEST = {language: f"{language}_pud-ud-test" for language in ("en", "es", "ru")}

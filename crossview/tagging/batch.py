@@ -12,6 +12,8 @@ from crossview.tagging.markup import MARKUP, without_markup
 
 # Lengths are stored in a byte, and nothing this long is a word.
 LONGEST_WORD = 100
+UNSPACED_LANGUAGES = ("ja", "zh")
+UNSPACED_AT_ONCE = 10_000  # Sudachi, which splits Japanese into words, refuses more than 49,149 bytes.
 
 
 @dataclass(frozen=True)
@@ -106,17 +108,23 @@ def _group_pieces(texts: Sequence[str], at_once: int) -> Iterator[list[_Piece]]:
     group: list[_Piece] = []
     size = 0
     for number, text in enumerate(texts):
-        start = 0
-        while start < len(text):
-            end = _piece_end(text, start, start + at_once)
+        for start, end in cut_into_pieces(text, at_once):
             if group and size + end - start > at_once:
                 yield group
                 group, size = [], 0
             group.append(_Piece(number, start, end))
             size += end - start
-            start = end
     if group:
         yield group
+
+
+def cut_into_pieces(text: str, longest: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each piece."""
+    start = 0
+    while start < len(text):
+        end = _piece_end(text, start, start + longest)
+        yield start, end
+        start = end
 
 
 def _piece_end(text: str, start: int, limit: int) -> int:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from crossview.reading import normalise_word
 from crossview.tagging.adjectives import name_pairs
 from crossview.tagging.batch import TaggedText
-from crossview.tagging.capitals import Case, shape_of, token_cases
-from crossview.tagging.lexicon import DATA, NEARLY_ALWAYS, Entry, Reading, shipped_lexicon
+from crossview.tagging.capitals import LONGEST_ACRONYM, Case, shape_of, token_cases
+from crossview.tagging.lexicon import DATA, NEARLY_ALWAYS, SHIPPED_LANGUAGES, Entry, Reading, shipped_lexicon
 from crossview.tagging.memo import Numbering, RowCache
 from crossview.tagging.spelling import AS_WRITTEN, Style, lower_case
 from crossview.tagging.tokens import Tokeniser, run_starts, sizes
@@ -26,7 +26,10 @@ _CAPITAL_ODDS: dict[int, float] = {Case.LOWER: 0.01, Case.UNINFORMATIVE: 1.0, Ca
 
 
 class BuiltinTagger:
-    """Tags one language, given its lexicon and the scores of every three `states` in a row."""
+    """Tags one language, given its lexicon and the scores of every three `states` in a row.
+
+    `expect` is told the words that are about to be looked up, for a lexicon that reads many at once.
+    """
 
     def __init__(
         self,
@@ -35,9 +38,10 @@ class BuiltinTagger:
         states: Sequence[str],
         transitions: NDArray[np.int8],
         style: Style,
+        expect: Callable[[list[str]], None] | None = None,
     ) -> None:
         self._language, self._style = language, style
-        self._look_up = look_up
+        self._look_up, self._expect = look_up, expect
         self._states = {state: (index, state.partition(".")[0]) for index, state in enumerate(states)}
         self._transitions = transitions
         self._lock = Lock()  # A Dask worker's threads share the tagger, and so its caches.
@@ -70,6 +74,9 @@ class BuiltinTagger:
             case[named] = case[named + 1] = Case.TITLE
             cased_form = tokens.form * len(Case) + case
             distinct, row = np.unique(cased_form, return_inverse=True)
+            if self._expect:
+                new = (key // len(Case) for key in distinct.tolist() if key not in self._readings)
+                self._expect([normalise_word(self._tokenise.forms.in_order[form]) for form in new])
             table, first, count = self._readings.find(distinct.tolist())
             words = self._words.in_order.copy()
 
@@ -86,11 +93,16 @@ class BuiltinTagger:
         form, case = divmod(cased_form, len(_CAPITAL_ODDS))
         word = normalise_word(self._tokenise.forms.in_order[form])
         lower, capital, share = self._look_up(word)
+        # The English and Spanish lexicons list their acronyms.
+        short_or_unknown = len(word) <= LONGEST_ACRONYM or share > 0.5
+        is_acronym = case == Case.UPPER and short_or_unknown and self._language not in SHIPPED_LANGUAGES
         odds = _CAPITAL_ODDS[case] * share
         weight = odds / (odds + 1 - share)
         mixed: dict[tuple[str, str], float] = {}
         for readings, part in ((lower, 1 - weight), (capital or [Reading("PROPN", 1.0, word)], weight)):
             for state, probability, lemma in readings:
+                if is_acronym and lemma != word and self._states[state][1] in ("NOUN", "PROPN", "VERB", "ADJ"):
+                    state, lemma = "PROPN", word
                 mixed[state, lemma] = mixed.get((state, lemma), 0.0) + probability * part
         likeliest = sorted(mixed, key=mixed.__getitem__, reverse=True)[:MOST_READINGS]
         floor = mixed[likeliest[0]] / 300

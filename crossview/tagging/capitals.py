@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from crossview.tagging.tokens import STOP
 
+LONGEST_ACRONYM = 4  # A longer word in capitals, if the lexicon knows it, is only stressed.
+
 
 class Case(IntEnum):
     LOWER = 0

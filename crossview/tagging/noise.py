@@ -5,13 +5,21 @@ import regex
 from crossview.reading import normalise_word
 from crossview.tagging.markup import Rewritten, rewrite
 
+# Chinese and Japanese leave no space after a link or a handle, so their letters and marks end one.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\u30fc\uff01-\uff65"
+_SOLID, _WORD = rf"[^\s{UNSPACED}]", rf"[^\W{UNSPACED}]"
+
 # Repeats are bounded so that a long run without spaces still takes linear time.
-LINK = r"(?i:https?:/|www\.)\S*|(?:[\w-]{1,40}\.){1,4}(?:(?:com|org|net|gov|edu)\b(?:/\S*)?|[a-z]{2}/\S+)"
+LINK = (
+    rf"(?i:https?:/|www\.){_SOLID}*"
+    rf"|(?:(?:{_WORD}|-){{1,40}}\.){{1,4}}(?:(?:com|org|net|gov|edu)(?!{_WORD})(?:/{_SOLID}*)?|[a-z]{{2}}/{_SOLID}+)"
+)
 STAMP = r"\p{L}{1,40}:\d\d?/\d\d?/\d{2,4}|\d\d?:\d\dh(?!\p{Ll})"  # Actualizado:27/03/2015 10:34hEl
 IGNORED = rf"{LINK}|{STAMP}|</?[a-z]{{1,6}}/?>|\b(?:RT|rt)\b"
 
 CONTRACTION = r"(?i:s|t|d|m|re|ve|ll)\b"
-HANDLE = r"[\w.+-]{0,40}@\w+(?:\.\w+){0,4}"
+HANDLE_NAME = f"@{_WORD}+"
+HANDLE = rf"(?:{_WORD}|[.+-]){{0,40}}{HANDLE_NAME}(?:\.{_WORD}+){{0,4}}"
 DAMAGED = rf"\p{{L}}{{0,40}}(?:[?\ufffd]{{1,3}}(?!{CONTRACTION})\p{{Ll}}+){{1,9}}"  # Sch?uble, ?ireann
 # These fill a name's place in the sentence, so they inform their neighbours' tags, but are not kept.
 PLACEHOLDER = f"{HANDLE}|{DAMAGED}"

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.util import find_spec
@@ -13,9 +13,10 @@ import numpy as np
 
 from crossview.errors import InputError
 from crossview.reading import normalise_word
+from crossview.reading.languages import language_name
 from crossview.tagging.adjectives import name_pairs
-from crossview.tagging.batch import TaggedText
-from crossview.tagging.capitals import Case, shape_of, token_cases
+from crossview.tagging.batch import UNSPACED_AT_ONCE, TaggedText, cut_into_pieces
+from crossview.tagging.capitals import LONGEST_ACRONYM, Case, shape_of, token_cases
 from crossview.tagging.lexicon import SHIPPED_LANGUAGES, shipped_lexicon
 from crossview.tagging.noise import clean_text
 from crossview.tagging.spelling import Style, lower_case
@@ -23,10 +24,23 @@ from crossview.tagging.tokens import STOP
 
 _SIZES_BY_PREFERENCE = ("lg", "md", "sm")
 _UNUSED_COMPONENTS = ["ner", "entity_ruler", "entity_linker", "senter", "textcat", "textcat_multilabel", "spancat"]
+_PROBE = "a house in 東京."
+_PUBLISHED_FOR = "ca da de el en es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk zh"
+_PIPELINE_CODES = {"no": "nb"}
+
+
+def how_to_install(language: str) -> str:
+    """A sentence for the user, with the commands if spaCy publishes a pipeline for the language."""
+    code = _PIPELINE_CODES.get(language, language)
+    if code not in _PUBLISHED_FOR.split():
+        return f"spaCy publishes no pipeline for it: give tagged text (CoNLL-U), or --pipeline {language}=FOLDER."
+    genre = "web" if code in ("en", "zh") else "news"
+    return f"To install its spaCy pipeline: pip install spacy && python -m spacy download {code}_core_{genre}_sm"
 
 
 def installed_pipeline(language: str) -> str | None:
     """The language's best installed general pipeline, found without the seconds that importing spaCy takes."""
+    language = _PIPELINE_CODES.get(language, language)
     names = [point.name for point in entry_points(group="spacy_models")] if find_spec("spacy") else []
     general = sorted(name for name in names if name.startswith((f"{language}_core_", f"{language}_dep_")))
     preferred = [name for size in _SIZES_BY_PREFERENCE for name in general if name.endswith(size)]
@@ -38,9 +52,8 @@ def describe_pipeline(pipeline: str, language: str) -> dict[str, str]:
     nlp = _load(pipeline)
     if nlp.lang != language and {nlp.lang, language} != {"nb", "no"}:
         raise InputError(f"The spaCy pipeline {pipeline} is for {nlp.lang}, but was given for {language}.")
-    probe = nlp("a")
-    if not (probe.has_annotation("POS") or probe.has_annotation("TAG")):
-        raise InputError(f"The spaCy pipeline {pipeline} does not tag parts of speech.")
+    if not nlp(_PROBE).has_annotation("POS"):
+        raise InputError(f"The spaCy pipeline {pipeline} does not tag parts of speech in Universal Dependencies' terms.")
     from spacy import __version__
 
     return {
@@ -73,6 +86,17 @@ def tag_with_pipeline(pipeline: str, style: Style, texts: Sequence[str]) -> Tagg
     return TaggedText(words, word.ravel(), *np.concatenate(places, axis=1))
 
 
+def word_splitter(language: str) -> Callable[[str], list[str]]:
+    """A function that splits Chinese or Japanese into words."""
+    pipeline = installed_pipeline(language)
+    if pipeline is None:
+        raise InputError(f"{language_name(language)} needs spaCy to be split into words. {how_to_install(language)}")
+    split = _load(pipeline).tokenizer
+    return lambda text: [
+        token.text for start, end in cut_into_pieces(text, UNSPACED_AT_ONCE) for token in split(text[start:end])
+    ]
+
+
 def _respell(text: str, language: str, style: Style) -> str:
     """Put the usual capitals and accents, which pipelines lean on, in place of those that `style` distrusts."""
     recase = style.distrusts_capitals(text)
@@ -102,6 +126,8 @@ def _respell(text: str, language: str, style: Style) -> str:
 
 
 def _word(lemma: str, form: str, pos: str, language: str) -> tuple[str, str]:
+    if language not in SHIPPED_LANGUAGES and pos in ("NOUN", "PROPN") and form.isupper() and len(form) <= LONGEST_ACRONYM:
+        lemma = form
     if " " not in form:
         lemma = lemma.partition(" ")[0]  # Spanish pipelines append clitics: `hacerlo` gives `hacer él`.
     form, lemma = (normalise_word(word.replace(".", "").strip("-'\"")) for word in (form, lemma or form))

@@ -1,27 +1,31 @@
 """Choosing a tagger, and running it."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from crossview.errors import InputError
 from crossview.progress import log
-from crossview.reading.languages import has_word_list
-from crossview.tagging.batch import Engine, TaggedBatch, tag_in_pieces
+from crossview.reading.languages import language_name
+from crossview.tagging.batch import UNSPACED_AT_ONCE, UNSPACED_LANGUAGES, Engine, TaggedBatch, tag_in_pieces
 from crossview.tagging.lexicon import DATA, OWN_LANGUAGES
 from crossview.tagging.spelling import Style
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 TAGGERS = ("auto", "builtin", "spacy")
 WORD_CLASSES = (
     *("NOUN", "PROPN", "VERB", "ADJ", "ADV", "AUX", "INTJ", "PRON", "DET", "NUM", "ADP", "PART", "CCONJ", "SCONJ"),
 )
+# Languages that simplemma, Stopwords ISO and the encoder all know, and that write names with capitals.
+LEARNT_LANGUAGES = (
+    *("bg", "ca", "cs", "da", "de", "el", "et", "fi", "fr", "gl", "hu", "id", "it"),
+    *("lt", "lv", "nb", "nl", "no", "pl", "pt", "ro", "sk", "sl", "sv", "tr", "uk"),
+)
+_MEASURED_LANGUAGES = ("de", "fr", "pt")
 _CHARACTERS_AT_ONCE = {"builtin": 1_000_000, "spacy": 40_000}
 
 
@@ -30,18 +34,21 @@ class Tagger:
     """A choice of tagger. It is small enough to send with every job; each process loads the data once.
 
     Attributes:
-        name: `builtin` or `spacy`.
+        name: `builtin`, `spacy`, or `mixed` if the languages differ in this.
         kinds: `topic` or `perspective`, for each part of speech that is kept.
         description: Everything that decides the output, fit for JSON.
-        pipelines: spaCy's pipeline for each language.
-        parts_of_speech: The dictionary's tags, for the languages that the builtin tagger has no lexicon of.
+        pipelines: spaCy's pipeline for each language that it tags.
+        encoder: The encoder's name or folder, if the builtin tagger needs it.
     """
 
     name: str
     kinds: dict[str, str]
     description: dict[str, Any]
     pipelines: dict[str, str] = field(default_factory=dict)
-    parts_of_speech: dict[str, str] = field(default_factory=dict, repr=False)
+    encoder: str = ""
+
+    def name_for(self, language: str) -> str:
+        return "spacy" if language in self.pipelines else "builtin"
 
     def with_styles(self, styles: Mapping[str, Mapping[str, bool]]) -> "Tagger":
         """The same tagger, reading each language in a style, given by the fields of `Style`."""
@@ -65,38 +72,47 @@ def word_kinds(topic_pos: Iterable[str] | None = None, perspective_pos: Iterable
 
 
 def choose_tagger(
-    name: str,
+    name: str | Mapping[str, str],
     languages: Sequence[str],
     pipelines: Mapping[str, str | Path] | None = None,
     *,
     topic_pos: Iterable[str] | None = None,
     perspective_pos: Iterable[str] | None = None,
-    dictionary: "Callable[[], pd.DataFrame] | None" = None,
+    encoder: str | os.PathLike[str] | None = None,
 ) -> Tagger:
     """Settle which tagger runs, say so, and refuse now what would fail later.
 
     Args:
-        name: `builtin`, `spacy`, or `auto` for spaCy if every language has a pipeline.
-        languages: ISO 639-1 codes, in the order of the dictionary's columns.
+        name: `builtin`, `spacy`, or `auto` for spaCy in each language that has a pipeline. Or one for each language.
+        languages: ISO 639-1 codes.
         pipelines: A spaCy pipeline's name or folder, by language. Installed ones are found without it.
         topic_pos, perspective_pos: See `word_kinds`.
-        dictionary: Returns the table from `read_dictionaries`. Called only if the builtin tagger needs its tags.
+        encoder: As `--encoder`. The builtin tagger needs the default one outside English, Spanish and Russian.
     """
     from crossview.tagging.pipelines import describe_pipeline
 
     kinds = word_kinds(topic_pos, perspective_pos)
-    chosen = _choose_pipelines(name, languages, pipelines or {})
+    names = {language: name if isinstance(name, str) else name.get(language, "auto") for language in languages}
+    chosen = _choose_pipelines(names, pipelines or {})
+    described = {
+        language: describe_pipeline(chosen[language], language) if language in chosen else _describe_builtin(language)
+        for language in languages
+    }
+    learnt = [language for language in languages if language not in (*chosen, *OWN_LANGUAGES)]
+    source = _find_classifiers_encoder(encoder, learnt[0]) if learnt else ""
+    used = {language: each.get("pipeline", "the builtin tagger") for language, each in described.items()}
     if chosen:
-        described = {language: describe_pipeline(pipeline, language) for language, pipeline in chosen.items()}
-        log.info("Tagging with spaCy: %s.", ", ".join(each["pipeline"] for each in described.values()))
-        return Tagger("spacy", kinds, {"name": "spacy", "kinds": kinds, "languages": described}, pipelines=chosen)
-    others = [language for language in languages if language not in OWN_LANGUAGES]
-    tags = {language: _dictionary_tags(language, languages, dictionary) for language in others}
-    described = {language: _describe_builtin(language, tags.get(language)) for language in languages}
-    log.info("Tagging with the builtin tagger.")
-    for language in others:
-        log.warning("%s gets its parts of speech from the dictionary, without context. spaCy does better.", language)
-    return Tagger("builtin", kinds, {"name": "builtin", "kinds": kinds, "languages": described}, parts_of_speech=tags)
+        log.info("Tagging %s.", ", ".join(f"{language} with {tagger}" for language, tagger in used.items()))
+    else:
+        log.info("Tagging with the builtin tagger.")
+    for language in learnt:
+        if language not in _MEASURED_LANGUAGES:
+            log.warning(
+                "The builtin tagger's accuracy in %s has not been measured: read the commonest words that it finds.",
+                language_name(language),
+            )
+    overall = "builtin" if not chosen else "spacy" if len(chosen) == len(languages) else "mixed"
+    return Tagger(overall, kinds, {"name": overall, "kinds": kinds, "languages": described}, chosen, source)
 
 
 def tag_batch(tagger: Tagger, language: str, texts: Sequence[str]) -> TaggedBatch:
@@ -105,48 +121,50 @@ def tag_batch(tagger: Tagger, language: str, texts: Sequence[str]) -> TaggedBatc
     >>> tag_batch(choose_tagger("builtin", ["en"]), "en", ["We saw the cuts."]).words
     [('cut', 'NOUN'), ('see', 'VERB')]
     """
-    return tag_in_pieces(_engine(tagger, language), texts, language, tagger.kinds, _CHARACTERS_AT_ONCE[tagger.name])
+    at_once = UNSPACED_AT_ONCE if language in UNSPACED_LANGUAGES else _CHARACTERS_AT_ONCE[tagger.name_for(language)]
+    return tag_in_pieces(_engine(tagger, language), texts, language, tagger.kinds, at_once)
 
 
 def _engine(tagger: Tagger, language: str) -> Engine:
     if language not in tagger.description["languages"]:
         raise InputError(f"This tagger was chosen for {', '.join(tagger.description['languages'])}, not {language}.")
     style = Style(**tagger.description.get("styles", {}).get(language, {}))
-    if tagger.name == "spacy":
+    if language in tagger.pipelines:
         from crossview.tagging.pipelines import tag_with_pipeline
 
         return partial(tag_with_pipeline, tagger.pipelines[language], style)
-    if language not in tagger.parts_of_speech:
+    if language in OWN_LANGUAGES:
         from crossview.tagging.builtin import load_builtin
 
         return load_builtin(language, style)
     from crossview.tagging.other_languages import load_other_language
 
-    return load_other_language(language, tagger.parts_of_speech[language], style)
+    return load_other_language(language, tagger.encoder, style)
 
 
-def _choose_pipelines(name: str, languages: Sequence[str], given: Mapping[str, str | Path]) -> dict[str, str]:
-    """A pipeline for every language, or nothing if the builtin tagger is to run."""
-    from crossview.tagging.pipelines import installed_pipeline
+def _choose_pipelines(names: Mapping[str, str], given: Mapping[str, str | Path]) -> dict[str, str]:
+    """A pipeline for each language that spaCy is to tag."""
+    from crossview.tagging.pipelines import how_to_install, installed_pipeline
 
-    if name not in TAGGERS:
-        raise InputError(f"--tagger must be one of {', '.join(TAGGERS)}, not {name}.")
-    if strays := sorted(given.keys() - set(languages)):
-        raise InputError(f"--pipeline names {strays[0]}, but the text is in {' and '.join(languages)}.")
-    if name == "builtin":
-        if given:
+    if strays := sorted(given.keys() - names.keys()):
+        raise InputError(f"--pipeline names {strays[0]}, but the text is in {' and '.join(names)}.")
+    chosen = {}
+    for language, name in names.items():
+        if name not in TAGGERS:
+            raise InputError(f"--tagger must be one of {', '.join(TAGGERS)}, not {name}.")
+        if name == "builtin" and language in given:
             raise InputError("--pipeline is for spaCy: drop it, or drop --tagger builtin.")
-        return {}
-    located = {language: _locate(pipeline) for language, pipeline in given.items()}
-    found = {language: located.get(language) or installed_pipeline(language) or "" for language in languages}
-    missing = " or ".join(language for language, pipeline in found.items() if not pipeline)
-    if missing and name == "spacy":
-        raise InputError(
-            f"No spaCy pipeline is installed for {missing}: install one, or give --pipeline LANGUAGE=PATH."
-        )
-    if missing and any(found.values()):
-        log.warning("There is no spaCy pipeline for %s, so all the languages get the builtin tagger.", missing)
-    return {} if missing else found
+        found = _locate(given[language]) if language in given else None
+        if name != "builtin" and (found := found or installed_pipeline(language)):
+            chosen[language] = found
+        elif name == "spacy":
+            raise InputError(f"No spaCy pipeline is installed for {language}. {how_to_install(language)}")
+        elif language not in (*OWN_LANGUAGES, *LEARNT_LANGUAGES):
+            also = "Drop --tagger builtin. " if name == "builtin" else ""
+            raise InputError(
+                f"The builtin tagger does not know {language_name(language)}. {also}{how_to_install(language)}"
+            )
+    return chosen
 
 
 def _locate(pipeline: str | Path) -> str:
@@ -159,23 +177,33 @@ def _locate(pipeline: str | Path) -> str:
     return str((inner[0] if len(inner) == 1 and not (folder / "config.cfg").exists() else folder).resolve())
 
 
-def _dictionary_tags(language: str, languages: Sequence[str], dictionary: "Callable[[], pd.DataFrame] | None") -> str:
-    from crossview.tagging.other_languages import pack_parts_of_speech
+def _find_classifiers_encoder(choice: str | os.PathLike[str] | None, language: str) -> str:
+    """The user's folder if it holds the default encoder, which alone the classifier can read, and else the Hub's."""
+    from crossview.tagging.classifier import is_classifiers_encoder
+    from crossview.tagging.pipelines import how_to_install
+    from crossview.translation import DEFAULT_ENCODER, EncoderUnavailable, encoder_name, find_encoder
 
-    instead = "install a spaCy pipeline for it, or give tagged text (CoNLL-U)"
-    if not has_word_list(language):
-        raise InputError(f"The builtin tagger does not know the language {language}: {instead}.")
-    tags = pack_parts_of_speech(dictionary(), languages, language) if dictionary and len(languages) == 2 else ""
-    if not tags:
-        raise InputError(f"The builtin tagger needs a two-language run's dictionary to tag {language}: {instead}.")
-    return tags
+    name, cause = encoder_name(choice), "The encoder is turned off."
+    if name is not None:
+        folder = Path(name).expanduser()
+        try:
+            for source in [str(folder.resolve())] * folder.is_dir() + [DEFAULT_ENCODER]:
+                if is_classifiers_encoder(find_encoder(source)):
+                    return source
+            cause = "The copy at hand is of another version."
+        except EncoderUnavailable as error:
+            cause = str(error)
+    raise InputError(
+        f"The builtin tagger needs the default encoder to tag {language_name(language)}. {cause} "
+        f"Give --encoder {DEFAULT_ENCODER} or a folder that holds it, or do without it. {how_to_install(language)}"
+    )
 
 
-def _describe_builtin(language: str, dictionary_tags: str | None) -> dict[str, str]:
-    if dictionary_tags is not None:
-        data, libraries = dictionary_tags.encode(), ["simplemma"]
+def _describe_builtin(language: str) -> dict[str, str]:
+    if language in OWN_LANGUAGES:
+        prefix, libraries = language, ["pymorphy3"] if language == "ru" else []
     else:
-        files = sorted((file for file in DATA.iterdir() if file.name.startswith(language)), key=str)
-        data, libraries = b"".join(file.read_bytes() for file in files), ["pymorphy3"] if language == "ru" else []
-    versions = {library: version(library) for library in libraries}
-    return {"tagger": "builtin", "digest": hashlib.sha256(data).hexdigest()[:12], **versions}
+        prefix, libraries = "classifier", ["simplemma", "stopwordsiso"]
+    files = sorted((file for file in DATA.iterdir() if file.name.startswith(prefix)), key=str)
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+    return {"tagger": "builtin", "digest": digest, **{library: version(library) for library in libraries}}
