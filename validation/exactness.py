@@ -1,5 +1,7 @@
 """Check 1: the sampler against enumeration, and enumeration against PyMC."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from pymc.model.transform.conditioning import remove_value_transforms
@@ -15,11 +17,17 @@ from crossview.validation.tiny import CONCEPTS_OF_VARIANT, tiny_corpus
 _MIXED = [(0, [0, 1], [0, 1]), (1, [1, 0], [2]), (2, [0, 2], [0]), (0, [2], [1])]
 _REPEATS = [(0, [0, 0], [0, 0]), (0, [0], [0]), (1, [1, 1], [1]), (1, [2], [])]
 _CROWDED = [(0, [0], [0] * 5 + [1] * 4), (0, [1], [1, 1]), (1, [1], [0])]
+_TRILINGUAL = [(0, [0, 1], [0]), (1, [0, 1], [2]), (3, [0, 1], [1]), (3, [2], [])]
+# Links of three words and of two, which share words in each language.
+_TRIPLES = [(0, 0, 0), (0, 1, 0), (1, 1, NO_WORD), (1, NO_WORD, 1), (NO_WORD, 0, 1), (NO_WORD, NO_WORD, 2)]
 _SPARSE = (0.05, 0.3, 0.25)
 _DEFAULT = CONCEPTS_OF_VARIANT["multiple-static-include"]
 
 CASES = {
     **{variant: tiny_corpus(_MIXED, concepts, 2) for variant, concepts in CONCEPTS_OF_VARIANT.items()},
+    "three languages": tiny_corpus(_TRILINGUAL, _TRIPLES, 2),
+    "seeded topics": tiny_corpus(_MIXED[:3], _DEFAULT, 4, seed_counts=[(0, 0, 2), (3, 0, 1), (1, 1, 1), (3, 1, 3)]),
+    "three languages, seeded": tiny_corpus(_TRILINGUAL, _TRIPLES, 2, seed_counts=[(1, 0, 2), (2, 1, 1), (5, 1, 2)]),
     "repeated words, 3 topics": tiny_corpus(_REPEATS, _DEFAULT, 3),
     "crowded documents, 18 topics": tiny_corpus(_CROWDED, _DEFAULT, 18),
     "one language, 35 topics": tiny_corpus(
@@ -35,7 +43,9 @@ CASES = {
         [(0, [0, 0], [0]), (1, [17, 3], [1])], [(0, word) for word in range(18)], 2, (0.4, 0.05, 0.25)
     ),
 }
-_ESTIMATE_EVERY = 8
+_ALSO_IN_PYMC = (*CONCEPTS_OF_VARIANT, "three languages", "seeded topics")
+# Each language is awake at some of these sweeps.
+_ESTIMATE_EVERY = 7
 
 
 def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator) -> Check:
@@ -46,7 +56,7 @@ def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator
         chains = (subject.start(design, words, seed, by_word=by_word) for by_word in (False, True))
         errors = np.concatenate([sampler_errors(chain, exact, sweeps=8000 if quick else 50_000) for chain in chains])
         measures.append(largest_error(case, errors))
-        if case in CONCEPTS_OF_VARIANT:
+        if case in _ALSO_IN_PYMC:
             gap = density_gap(design, words, exact, random, points=5 if quick else 50)
             measures.append(Measure(case, "largest gap to PyMC's log-density", gap, 1e-9))
         axes.plot(errors, [case] * len(errors), "|", markersize=11, alpha=0.6)
@@ -57,8 +67,8 @@ def check_enumeration(subject: Subject, quick: bool, random: np.random.Generator
         "Exact enumeration",
         "On corpora of a few tokens every assignment can be listed, which gives the posterior exactly. The sampler "
         "must match it, whether it sweeps by document or by word, in how often each two tokens share a topic, how "
-        "often the likeliest whole assignments and each topic number occur, the concept counts and the log joint. "
-        "The listed probabilities must equal PyMC's own.",
+        "often the likeliest whole assignments and each topic number occur, how often each token is in a seeded topic, "
+        "the concept counts and the log joint. The listed probabilities must equal PyMC's own.",
         measures,
         figure,
         "A stroke for each quantity. The dots are the limits.",
@@ -70,7 +80,7 @@ def sampler_errors(state: fastgibbs.State, exact: Enumeration, sweeps: int) -> F
     topics, estimates = [], []
     for drawn in states(state, sweeps, warmup=100):
         topics.append(np.concatenate(drawn.assignments))
-        if drawn.sweeps % _ESTIMATE_EVERY == drawn.sweeps // _ESTIMATE_EVERY % 2:  # In odd and even sweeps alike.
+        if drawn.sweeps % _ESTIMATE_EVERY == 0:
             estimates.append([*fastgibbs.concept_counts(drawn).sum(axis=1), fastgibbs.log_joint(drawn)])
     sampled, listed = np.array(topics, np.int64), np.hstack([exact.z, exact.x])
 
@@ -79,12 +89,14 @@ def sampler_errors(state: fastgibbs.State, exact: Enumeration, sweeps: int) -> F
     # The sampler leaves out of its log joint what no assignment changes.
     constant = sum(urn.log_probability() for name, urn in exact.urns.items() if name.startswith(("switch", "back")))
     listed_estimates = np.column_stack([exact.urns["phi"].counts.sum(axis=1), exact.log_joint - constant])
-    every_topic = np.eye(state.topics)
-    comparisons = [
+    every_topic, first = np.eye(state.topics), np.bincount(listed[:, 0], exact.probability, state.topics)
+    first[exact.named :] = first[exact.named :].sum() / max(state.topics - exact.named, 1)
+    comparisons: list[tuple[Any, ...]] = [
         (_same_topic(sampled), _same_topic(listed), exact.probability),
         (*(_partition_codes(rows)[:, None] == likeliest for rows in (sampled, listed)), exact.probability),
         (np.array(estimates), listed_estimates, exact.probability),
-        (every_topic[sampled[:, 0]], every_topic, np.full(state.topics, 1 / state.topics)),
+        (every_topic[sampled[:, 0]], every_topic, first),
+        *((sampled == topic, listed == topic, exact.probability) for topic in range(exact.named)),
     ]
     return np.concatenate([_errors(*comparison) for comparison in comparisons])
 

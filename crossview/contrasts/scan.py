@@ -37,7 +37,8 @@ class Scan:
         self._counts = counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False), counts.data
         self._side = units.side.astype(np.int32)
 
-        lean = score(*self._split(self._tally(0, self._side), EVERY), self._explained[0]).lean.clip(-0.99, 0.99)
+        whole = score(*self._split(self._tally(0, self._side), EVERY), self._explained[0])
+        lean, self._corpus_variance = whole.lean.clip(-0.99, 0.99), np.where(whole.rate > 0, whole.error**2, 0)
         self._scale = np.sqrt([(1 - lean) / (1 + lean), (1 + lean) / (1 - lean)])
         for side, scale in zip(sides, self._scale, strict=True):
             side.data *= scale[side.indices]
@@ -58,7 +59,10 @@ class Scan:
 
     def _cell(self, window: int, terms: Chosen, sums: Sums, size: Sums) -> Cell:
         relative = score(rescale(sums, self._scale[:, terms]), size, self._explained_relative[window, terms])
-        return Cell(sums, score(sums, size, self._explained[window, terms]), relative)
+        # A window is a part of the corpus, so the two ratios err together, and their difference varies the less.
+        variance = relative.error**2
+        error = np.sqrt(np.maximum(variance - self._corpus_variance[terms], variance / 2))
+        return Cell(sums, score(sums, size, self._explained[window, terms]), relative._replace(error=error))
 
     def cell(self, window: int, terms: Chosen = EVERY) -> Cell:
         return self._cell(window, terms, *self._split(self._tally(window, self._side), terms))
@@ -88,14 +92,20 @@ class Scan:
 
         list(self.pool.map(fill, range(windows if len(self.terms) else 0)))
         in_corpus, weights[0] = weights[0] > 0, 0
-        # A word is looked at most where it is most used. The sides are pooled, so no chance difference is favoured.
+        subjects, topics = settings.subject_weight, (1 - settings.subject_weight) / 2
+        # Half of the weight goes where a word is most used, and half is spread evenly. The sides are pooled for this,
+        # so no chance difference between them is favoured.
         weights /= np.maximum(weights.max(axis=0), 1e-30)
         weights **= settings.focus
-        weights /= np.maximum(weights.sum(axis=0), 1e-30)
-        in_others = weights.any(axis=0)
+        weights += (weights > 0) * (weights.sum(axis=0) / np.maximum(np.count_nonzero(weights, axis=0), 1))
+        for kind, part in zip(np.split(weights, [self.balance.first_subject]), (topics, subjects), strict=True):
+            kind *= part / np.maximum(kind.sum(axis=0), 1e-30)
+        total = weights.sum(axis=0)
+        in_others = total > 0
+        weights /= np.maximum(total, 1e-30)
         relative = [combine(sign * relative_z, weights) for sign in (1, -1)]
-        weights *= 1 - settings.corpus_weight
-        weights[0] = in_corpus * np.where(in_others, settings.corpus_weight, 1)
+        weights *= total / (total + topics)
+        weights[0] = in_corpus * topics / (total + topics)
 
         rows = []
         for side, sign in enumerate((1, -1)):

@@ -102,16 +102,33 @@ def test_documents_without_topic_words_and_with_very_many_followers():
 
 
 @pytest.mark.parametrize(
-    "concepts", [[(0, 0), (0, 1), (1, 1), (2, -1), (-1, 2)], [(0, 0), (0, 1), (1, 1)]], ids=["include", "relegate"]
+    "concepts",
+    [
+        [(0, 0), (0, 1), (1, 1), (2, -1), (-1, 2)],
+        [(0, 0), (0, 1), (1, 1)],
+        [(0, 0, 0), (0, 1, -1), (1, -1, 1), (-1, 1, 1), (2, -1, -1), (-1, 2, 2)],
+    ],
+    ids=["include", "relegate", "three languages"],
 )
 def test_every_variant_gives_each_language_a_distribution_over_all_its_words(concepts):
-    starts, words, languages = np.array([0, 4, 7]), np.array([0, 1, 2, 2, 0, 1, 2]), np.array([0, 1])
-    corpus = Corpus(starts, words, starts, words, languages, languages, (3, 3), (3, 3))
+    languages, sizes = np.arange(len(concepts[0])), (3,) * len(concepts[0])
+    starts, words = np.append(0, 4 + 3 * languages), np.array([0, 1, 2, 2, *[0, 1, 2] * languages[-1]])
+    corpus = Corpus(starts, words, starts, words, languages, languages, sizes, sizes)
     state = fastgibbs.init(corpus, np.array(concepts), 4, Priors(ALPHA))
     counts = fastgibbs.concept_counts(state), fastgibbs.add_word_counts(state)
     topics = fixed_topics(corpus, state.concepts, *counts, state.priors, within_language=True)
-    assert topics.table[:, :4].reshape(4, 3, 4).sum(axis=1) == pytest.approx(np.ones((4, 4)))
+    assert topics.table[:, :4].reshape(-1, 3, 4).sum(axis=1) == pytest.approx(1)
+    assert (log_likelihoods(corpus, topics) < 0).all()
+    assert infer(corpus, topics).mixtures.sum(axis=1) == pytest.approx(1)
     if len(concepts) == 3:
         assert topics.table[2, :4] == pytest.approx([(2 + 1) / (4 + 2)] * 4)
     with pytest.raises(ValueError, match="communities and vocabulary"):
         log_likelihoods(corpus_of([]), topics)
+
+
+def test_fixed_topics_have_the_seed_counts_in_their_prior():
+    concepts, counts = np.column_stack([np.arange(WORDS), np.full(WORDS, -1)]), np.ones((2 * WORDS, 2))
+    seed_counts = fastgibbs.SeedCounts(([4], ([2], [1])), (WORDS, 2))
+    given = corpus_of([]), concepts, counts[:WORDS], counts, Priors(ALPHA, 0.5)
+    topics = fixed_topics(*given, within_language=True, seed_counts=seed_counts)
+    assert topics.table[2, :2] == pytest.approx([1.5 / 9, 5.5 / 13])
