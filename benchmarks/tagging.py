@@ -32,6 +32,11 @@ def words_a_second(tag, texts):
     return sum(len(text.split()) for text in texts) / (time.process_time() - start)
 
 
+def read_texts(folder, language):
+    with gzip.open(folder / f"{language}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [json.loads(line)["text"] for line in lines]
+
+
 def each_token(analyse, texts):
     for text in texts:
         for token in simplemma.simple_tokenizer(text):
@@ -57,12 +62,18 @@ def peers(language, texts):
 def main():
     print("| News | Peer | Peer, words/s | builtin, words/s | Ratio |\n|---|---|--:|--:|--:|")
     for language in ("en", "es", "ru"):
-        with gzip.open(NEWS / f"{language}.jsonl.gz", "rt", encoding="utf-8") as lines:
-            texts = [json.loads(line)["text"] for line in lines]
+        texts = read_texts(NEWS, language)
         ours = words_a_second(partial(tag_batch, choose_tagger("builtin", [language]), language), texts)
         for name, tag, sample in peers(language, texts):
             theirs = words_a_second(tag, sample)
             print(f"| {language} | {name} | {theirs:,.0f} | {ours:,.0f} | {ours / theirs:.1f} |", flush=True)
+    print("\n| Europarl | Loading, s | builtin, words/s |\n|---|--:|--:|")
+    for language in ("de", "fr", "pt"):
+        texts = read_texts(NEWS.parent / "parallel-europarl", language)
+        tag, start = partial(tag_batch, choose_tagger("builtin", [language]), language), time.process_time()
+        tag(["Europa"])
+        loading = time.process_time() - start
+        print(f"| {language} | {loading:.1f} | {words_a_second(tag, texts):,.0f} |", flush=True)
 
 
 if __name__ == "__main__":

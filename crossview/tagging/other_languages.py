@@ -68,7 +68,7 @@ class Evidence:
         self._stop_vectors = dict(zip(sorted(self.stop_words), vectors, strict=False))
 
     def lemma(self, word: str) -> str:
-        return lemmatize(word, self._code)
+        return lemmatize(word, self._code).replace("_", "") or word  # Dutch has aan_nemen.
 
     def features(self, words: Sequence[str]) -> NDArray[np.float64]:
         """The vectors of each word and its lemma and, for a stop word, how short and how common it is."""
@@ -129,8 +129,9 @@ class LearntLexicon:
         # A stop word's inflection can say which kind of content word it is, but not whether it is one.
         content = np.ix_(listed, [NOUN, VERB, ADJ])
         classes[content] = classes[content].sum(axis=1, keepdims=True) * softmax(both[content], axis=1)
-        # A stop word that never inflects is no noun, verb or adjective.
-        fixed = listed & np.array([len(lemma) == 1 or not self._paradigms.inflects(lemma) for lemma in lemmas])
+        # A stop word that never inflects is no noun, verb or adjective, and nor is a form of one that is a letter.
+        fixed = listed & np.array([not self._paradigms.inflects(lemma) for lemma in lemmas])
+        fixed |= np.array([len(lemma) == 1 and lemma in evidence.stop_words for lemma in lemmas])
         classes[np.ix_(fixed, [NOUN, VERB, ADJ])] *= 1e-6
         classes /= classes.sum(axis=1, keepdims=True)
         is_auxiliary = np.array([lemma in self._auxiliaries for lemma in lemmas])
@@ -150,8 +151,9 @@ class LearntLexicon:
         """The dictionary has one lemma for each form, which may be of another class: estar for the noun estado."""
         dictionary = self._evidence.dictionary
         possible = self._paradigms.possible_lemmas(word, word_class)
-        only_as_adjective = lemma not in possible and lemma in self._paradigms.possible_lemmas(word, ADJ)
-        if word_class in (NOUN, ADJ) and lemma != word and (lemma_is_verb or only_as_adjective):
+        if word_class == NOUN and self._paradigms.inflects(word):
+            return word
+        if word_class in (NOUN, ADJ) and lemma != word and lemma_is_verb:
             return next((each for each in possible if each != lemma and each in dictionary), word)
         if word_class == VERB and not lemma_is_verb:
             return next((each for each in possible if each != lemma and dictionary.get(each) == each), lemma)
@@ -171,10 +173,13 @@ class LearntLexicon:
         return word in self._evidence.stop_words and content < 0.5
 
     def _entries_with_names(self, words: Sequence[str], lower: list[list[Reading]]) -> list[Entry]:
-        return [
-            Entry(readings, readings if self._is_function_word(word, readings) else [], self._capital_share(word))
-            for word, readings in zip(words, lower, strict=True)
-        ]
+        entries = []
+        for word, readings in zip(words, lower, strict=True):
+            share, name = self._capital_share(word), self._evidence.dictionary.get(word.capitalize(), "")
+            # A word that is only a name loses its case ending: Warszawie is warszawa.
+            capital = [Reading("PROPN", 1.0, normalise_word(name) if name.istitle() and share > 0.5 else word)]
+            entries.append(Entry(readings, readings if self._is_function_word(word, readings) else capital, share))
+        return entries
 
     def _entries_with_capitalised_nouns(self, words: Sequence[str], lower: list[list[Reading]]) -> list[Entry]:
         spellings = [word.capitalize() for word in words]
@@ -184,9 +189,9 @@ class LearntLexicon:
             lemma = self._evidence.lemma(spelling)
             capital = [Reading("NOUN", noun, normalise_word(lemma)), Reading("PROPN", name, word)]
             likeliest = max(readings, key=lambda reading: reading.probability).state
-            if self._is_function_word(word, readings) and not self._evidence.dictionary.get(spelling, "").istitle():
-                capital = readings
-            elif likeliest == "ADJ" and lemma.islower():
+            is_listed_noun = self._evidence.dictionary.get(spelling, "").istitle()
+            is_adjective = likeliest == "ADJ" and lemma.islower()
+            if is_adjective or (self._is_function_word(word, readings) and not is_listed_noun):
                 capital = readings
             entries.append(Entry(readings, capital, self._capital_share(word)))
         return entries

@@ -61,9 +61,10 @@ class Paradigms:
             classes = softmax(encoded + features @ self._weights - np.log(classes.mean(axis=0)), axis=1)
 
         edits: defaultdict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
-        for word, lemma, likeliest in zip(words, lemmas, classes.argmax(axis=1).tolist(), strict=True):
-            if word != lemma:
-                edits[likeliest][edit(word, lemma)] += 1
+        of_word, of_lemma = classes.argmax(axis=1).tolist(), self.log_probabilities(lemmas, lemmas).argmax(axis=1)
+        for word, lemma, word_class, lemma_class in zip(words, lemmas, of_word, of_lemma, strict=True):
+            if word != lemma and word_class == lemma_class and not self.inflects(word):
+                edits[word_class][edit(word, lemma)] += 1
         self._usual_edits = {
             word_class: [each for each, count in counts.most_common() if count >= _USUAL_EDIT * counts.total()]
             for word_class, counts in edits.items()

@@ -53,7 +53,9 @@ def describe_pipeline(pipeline: str, language: str) -> dict[str, str]:
     if nlp.lang != language and {nlp.lang, language} != {"nb", "no"}:
         raise InputError(f"The spaCy pipeline {pipeline} is for {nlp.lang}, but was given for {language}.")
     if not nlp(_PROBE).has_annotation("POS"):
-        raise InputError(f"The spaCy pipeline {pipeline} does not tag parts of speech in Universal Dependencies' terms.")
+        raise InputError(
+            f"The spaCy pipeline {pipeline} does not tag parts of speech in Universal Dependencies' terms."
+        )
     from spacy import __version__
 
     return {
@@ -126,7 +128,12 @@ def _respell(text: str, language: str, style: Style) -> str:
 
 
 def _word(lemma: str, form: str, pos: str, language: str) -> tuple[str, str]:
-    if language not in SHIPPED_LANGUAGES and pos in ("NOUN", "PROPN") and form.isupper() and len(form) <= LONGEST_ACRONYM:
+    if (
+        language not in SHIPPED_LANGUAGES
+        and pos in ("NOUN", "PROPN")
+        and form.isupper()
+        and len(form) <= LONGEST_ACRONYM
+    ):
         lemma = form
     if " " not in form:
         lemma = lemma.partition(" ")[0]  # Spanish pipelines append clitics: `hacerlo` gives `hacer él`.

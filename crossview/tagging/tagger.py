@@ -20,10 +20,11 @@ TAGGERS = ("auto", "builtin", "spacy")
 WORD_CLASSES = (
     *("NOUN", "PROPN", "VERB", "ADJ", "ADV", "AUX", "INTJ", "PRON", "DET", "NUM", "ADP", "PART", "CCONJ", "SCONJ"),
 )
-# Languages that simplemma, Stopwords ISO and the encoder all know, and that write names with capitals.
+# Relatives of the classifier's three teachers, that the encoder, simplemma and Stopwords ISO all know well.
 LEARNT_LANGUAGES = (
-    *("bg", "ca", "cs", "da", "de", "el", "et", "fi", "fr", "gl", "hu", "id", "it"),
-    *("lt", "lv", "nb", "nl", "no", "pl", "pt", "ro", "sk", "sl", "sv", "tr", "uk"),
+    *("da", "de", "nb", "nl", "no", "sv"),
+    *("ca", "fr", "gl", "it", "pt", "ro"),
+    *("bg", "cs", "pl", "sk", "sl"),
 )
 _MEASURED_LANGUAGES = ("de", "fr", "pt")
 _CHARACTERS_AT_ONCE = {"builtin": 1_000_000, "spacy": 40_000}

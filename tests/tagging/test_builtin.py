@@ -1,5 +1,6 @@
 import importlib.util
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -110,12 +111,16 @@ def test_viterbi_finds_the_best_path(seed):
     assert total(chosen) == max(total(np.array(path)) for path in product(*map(range, count)))
 
 
-@pytest.mark.parametrize("language", ["en", "es", "ru"])
-def test_accuracy_on_the_held_out_treebanks(shared, language):
+@pytest.mark.parametrize(
+    "language", ["en", "es", "ru", *(pytest.param(code, marks=pytest.mark.slow) for code in ("de", "fr", "pt"))]
+)
+def test_accuracy_on_the_held_out_treebanks(shared, language, request):
+    own = language in ("en", "es", "ru")
+    tagger = choose_tagger("builtin", [language], encoder=None if own else request.getfixturevalue("real_encoder").name)
     path = Path(__file__).parents[2] / "benchmarks" / "studies" / "tagging_accuracy.py"
     study = importlib.util.module_from_spec(spec := importlib.util.spec_from_file_location("study", path))
     spec.loader.exec_module(study)
-    _, gold, found = study.compare(choose_tagger("builtin", [language]), language, study.TEST[language])
+    _, gold, found = study.compare(partial(tag_batch, tagger, language), study.TEST[language])
     topic, perspective, nouns, *_ = study.scores(gold, found)
-    assert min(topic, nouns) >= 0.90
-    assert perspective >= 0.88
+    assert min(topic, nouns) >= (0.90 if own else 0.88)
+    assert perspective >= (0.88 if own else 0.85)

@@ -1,7 +1,6 @@
 import json
 import pickle
 
-import pandas as pd
 import pytest
 
 from crossview.errors import InputError
@@ -29,8 +28,9 @@ def test_bad_classes(topic, perspective, cause):
         ("spacy", "sw", {}, "No spaCy pipeline is installed for sw"),
         ("spacy", "en", {"es": "x"}, "names es"),
         ("builtin", "en", {"en": "x"}, "is for spaCy"),
-        ("builtin", "ja", {}, "does not know"),
-        ("builtin", "de", {}, "dictionary"),
+        ("builtin", "ja", {}, "does not know Japanese. Drop --tagger builtin.* download ja_core_news_sm"),
+        ("auto", "hi", {}, "CoNLL-U"),
+        ("builtin", "de", {}, "encoder is turned off.* download de_core_news_sm"),
     ],
 )
 def test_impossible_choices(name, language, given, cause):
@@ -45,11 +45,13 @@ def test_a_tagger_is_small_and_describes_itself(tagged, either):
     assert json.loads(json.dumps(either.description))["languages"]["es"]["tagger"] == either.name
 
 
-def test_auto_takes_spacy_only_for_every_language(spacy_pipelines, monkeypatch, caplog):
+def test_each_language_has_its_own_tagger(tagged, spacy_pipelines, monkeypatch):
     monkeypatch.setattr(pipelines, "entry_points", lambda group: [])
     assert choose_tagger("auto", ["en", "es"], spacy_pipelines).name == "spacy"
-    assert choose_tagger("auto", ["en", "ru"], {"en": spacy_pipelines["en"]}).name == "builtin"
-    assert "no spaCy pipeline for ru" in caplog.text
+    mixed = choose_tagger("auto", ["en", "ru"], {"en": spacy_pipelines["en"]})
+    assert [each["tagger"] for each in mixed.description["languages"].values()] == ["spacy", "builtin"]
+    assert tagged("en", "Taxes rose.", mixed)[0][1] == "tax"
+    assert tagged("ru", "Налоги выросли.", mixed)[0][1] == "налог"
 
 
 def test_auto_finds_an_installed_pipeline(spacy_pipelines, monkeypatch):
@@ -77,36 +79,31 @@ def test_unfit_pipelines(spacy_pipelines, tmp_path):
             choose_tagger("spacy", ["en"], {"en": pipeline})
 
 
-def with_dictionary(language, entries):
-    pairs = pd.DataFrame([entry.split(",") for entry in entries.split()], columns=["first", "second", "pos"])
-    pairs = pairs.assign(score=1.0, weight=2.0, first_rank=1, second_rank=1)
-    return choose_tagger("builtin", ["en", language], dictionary=lambda: pairs)
+def test_a_pipeline_with_only_its_own_tags_is_refused(tmp_path):
+    nlp = pytest.importorskip("spacy").blank("en")
+    nlp.add_pipe("attribute_ruler").add([[{}]], {"TAG": "NN"})
+    nlp.to_disk(tmp_path)
+    with pytest.raises(InputError, match="does not tag"):
+        choose_tagger("spacy", ["en"], {"en": tmp_path})
 
 
-@pytest.mark.parametrize("pos", [("NOUN", "VERB", "ADJ"), ("", "", "")], ids=["with tags", "without tags"])
-def test_another_language_from_the_dictionary(tagged, pos):
-    tagger = with_dictionary(
-        "fr", "horse,cheval,{0} eat,manger,{1} happy,heureux,{2} be,être,{1} the,le,{0}".format(*pos)
-    )
-    found = tagged("fr", "Les chevaux de l'Espagne sont heureux et mangeaient.", tagger)
-    assert [word[1:] for word in found] == [
-        ("cheval", "NOUN"),
-        ("espagne", "PROPN"),
-        ("heureux", "ADJ"),
-        ("manger", "VERB"),
+@pytest.mark.parametrize(
+    ("language", "text", "acronyms"),
+    [
+        ("ru", "Боевики ИГ атаковали базу ВВС, сообщают СМИ и МИД, но НАТО молчит.", "иг ввс сми мид нато"),
+        ("en", "He said that AIDS, ISIS and the CIA worry the US.", "aids isis cia us"),
+        ("es", "Dijo que ETA, el IVA y la ONU preocupan al PP.", "eta iva onu pp"),
+    ],
+)
+def test_acronyms_stay_acronyms(tagged, language, text, acronyms):
+    found = {spelling.lower(): lemma for spelling, lemma, _ in tagged(language, text) if spelling.isupper()}
+    assert found == {acronym: acronym for acronym in acronyms.split()}
+
+
+def test_a_word_that_looks_like_an_acronym_is_still_a_word(tagged):
+    assert [lemma for _, lemma, _ in tagged("ru", "Это конец ига и новые ЗАКОНЫ.")] == [
+        "конец",
+        "иго",
+        "новый",
+        "закон",
     ]
-
-
-def test_german_capitals_mark_nouns(tagged):
-    tagger = with_dictionary("de", "food,essen,NOUN eat,essen,VERB house,haus,NOUN")
-    found = tagged("de", "Wir essen das Essen in den Häusern.", tagger)
-    assert [word[1:] for word in found] == [("essen", "VERB"), ("essen", "NOUN"), ("haus", "NOUN")]
-
-
-def test_combining_marks_stay_in_their_word(tagged):
-    tagger = with_dictionary("hi", "language,भाषा,NOUN book,किताब,NOUN")
-    assert tagged("hi", "यह भाषा और किताब।", tagger) == [("भाषा", "भाषा", "NOUN"), ("किताब", "किताब", "NOUN")]
-
-
-def test_a_word_of_one_letter(tagged):
-    assert tagged("sv", "Det är en ö.", with_dictionary("sv", "island,ö,NOUN")) == [("ö", "ö", "NOUN")]
