@@ -178,7 +178,10 @@ class LearntLexicon:
             share, name = self._capital_share(word), self._evidence.dictionary.get(word.capitalize(), "")
             # A word that is only a name loses its case ending: Warszawie is warszawa.
             capital = [Reading("PROPN", 1.0, normalise_word(name) if name.istitle() and share > 0.5 else word)]
-            entries.append(Entry(readings, readings if self._is_function_word(word, readings) else capital, share))
+            # An adjective stays one with a capital, as in the other lexicons; `Style.names` then decides.
+            is_adjective = share <= 0.5 and _likeliest(readings) == "ADJ"
+            keeps_class = is_adjective or self._is_function_word(word, readings)
+            entries.append(Entry(readings, readings if keeps_class else capital, share))
         return entries
 
     def _entries_with_capitalised_nouns(self, words: Sequence[str], lower: list[list[Reading]]) -> list[Entry]:
@@ -188,13 +191,16 @@ class LearntLexicon:
         for word, spelling, readings, (noun, name) in zip(words, spellings, lower, kinds, strict=True):
             lemma = self._evidence.lemma(spelling)
             capital = [Reading("NOUN", noun, normalise_word(lemma)), Reading("PROPN", name, word)]
-            likeliest = max(readings, key=lambda reading: reading.probability).state
             is_listed_noun = self._evidence.dictionary.get(spelling, "").istitle()
-            is_adjective = likeliest == "ADJ" and lemma.islower()
+            is_adjective = _likeliest(readings) == "ADJ" and lemma.islower()
             if is_adjective or (self._is_function_word(word, readings) and not is_listed_noun):
                 capital = readings
             entries.append(Entry(readings, capital, self._capital_share(word)))
         return entries
+
+
+def _likeliest(readings: list[Reading]) -> str:
+    return max(readings, key=lambda reading: reading.probability).state
 
 
 def make_tagger(language: str, evidence: Evidence, classifier: Classifier, style: Style) -> BuiltinTagger:

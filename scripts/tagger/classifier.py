@@ -18,11 +18,13 @@ from crossview.reading import normalise_word
 from crossview.tagging.auxiliaries import AUXILIARIES
 from crossview.tagging.builtin import POINTS_PER_NAT, load_builtin
 from crossview.tagging.classifier import (
+    ADJ,
     CLASSES,
     CLASSIFIER_FILE,
     NOUN,
     PROPN,
     STATES,
+    VERB,
     Classifier,
     WordEncoder,
     encoder_signature,
@@ -87,7 +89,11 @@ def context_scores(trigrams):
 
 def teach(examples, encoder):
     features, classes, trigrams = zip(*examples, strict=True)
-    weights = fit_classes(np.vstack(features), np.vstack(classes), PENALTY)
+    counts = np.vstack(classes)
+    # A doubtful word of a new language would otherwise nearly always be a noun, the commonest class.
+    sizes = counts[:, [NOUN, VERB, ADJ]].sum(axis=0)
+    counts[:, [NOUN, VERB, ADJ]] /= np.sqrt(sizes / sizes.mean())
+    weights = fit_classes(np.vstack(features), counts, PENALTY)
     return Classifier(weights.astype(np.float32), context_scores(trigrams), encoder_signature(encoder))
 
 
