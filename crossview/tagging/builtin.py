@@ -94,8 +94,7 @@ class BuiltinTagger:
         word = normalise_word(self._tokenise.forms.in_order[form])
         lower, capital, share = self._look_up(word)
         # The English and Spanish lexicons list their acronyms.
-        short_or_unknown = len(word) <= LONGEST_ACRONYM or share > 0.5
-        is_acronym = case == Case.UPPER and short_or_unknown and self._language not in SHIPPED_LANGUAGES
+        is_acronym = case == Case.UPPER and len(word) <= LONGEST_ACRONYM and self._language not in SHIPPED_LANGUAGES
         odds = _CAPITAL_ODDS[case] * share
         weight = odds / (odds + 1 - share)
         mixed: dict[tuple[str, str], float] = {}

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from crossview.tagging.tokens import STOP
 
-LONGEST_ACRONYM = 4  # A longer word in capitals, if the lexicon knows it, is only stressed.
+LONGEST_ACRONYM = 4  # A longer word in capitals is more often only stressed.
 
 
 class Case(IntEnum):

@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from crossview import translation
+from crossview.corpus import batches, prepare, tag_like
 from crossview.errors import InputError
+from crossview.storage import Run
 from crossview.tagging import choose_tagger, tag_batch
 from crossview.tagging.classifier import WordEncoder
 from crossview.tagging.paradigms import Paradigms
@@ -91,3 +94,20 @@ def test_inflection_corrects_a_wrong_guess():
     paradigms = Paradigms(forms, list(forms), list(forms.values()), guesses)
     np.testing.assert_array_equal(paradigms.log_probabilities(list(forms), list(forms.values())).argmax(axis=1), right)
     assert paradigms.possible_lemmas("zzava", 1) == ["zzar"]
+
+
+@pytest.mark.slow
+def test_new_text_is_tagged_as_a_run_with_two_taggers_was(real_encoder, spacy_pipelines, shared, tmp_path, monkeypatch):
+    monkeypatch.delenv("CROSSVIEW_ENCODER")
+    sources = {
+        language: pd.read_json(shared / "data" / "parallel-europarl" / f"{language}.jsonl.gz", lines=True, nrows=12)
+        for language in ("en", "pt")
+    }
+    options = {"pipelines": {"en": spacy_pipelines["en"]}, "threads": 1}
+    run = prepare(sources, tmp_path, no_links=True, keep_boilerplate=True, **options).tagged
+    assert Run(tmp_path).record("prepare")["tagger"]["name"] == "mixed"
+
+    # In new processes, and in other batches.
+    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", {"builtin": 5000, "spacy": 200_000})
+    again = tag_like(tmp_path, sources, **options | {"threads": 2})
+    np.testing.assert_array_equal(again.word_of_token, run.word_of_token)
