@@ -18,7 +18,7 @@ from crossview.demo import synthetic_corpus
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-SET_UP = "uv run "
+SET_UP = "pip3 install uv && uv run "
 
 
 def run_examples(page):
@@ -38,7 +38,8 @@ def run_examples(page):
 
 
 @pytest.mark.slow
-def test_the_readme(tmp_path, monkeypatch):
+def test_the_readme(real_encoder, tmp_path, monkeypatch):
+    monkeypatch.delenv("CROSSVIEW_ENCODER")
     monkeypatch.chdir(tmp_path)
     synthetic = synthetic_corpus(documents=100)
     synthetic.documents["en"].to_csv("news.csv")

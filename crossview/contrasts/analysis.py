@@ -95,7 +95,7 @@ def find_contrasts(
     parts["families"] = [without_repeats(rows) for rows in parts["families"]]
     words, families = table("words", CONTRAST_COLUMNS), table("families", FAMILY_COLUMNS)
     overlap, found = table("overlap", OVERLAP_COLUMNS), words["kind"][words["q"] <= FINDING_LEVEL]
-    summary = {
+    summary: dict[str, Any] = {
         "test": test,
         "settings": asdict(settings),
         "pairs": [names_of(corpus, pair) for pair in chosen],
@@ -170,7 +170,7 @@ class _DocumentsTest:
             table["chains_agreeing"] = (2 * table["p"] <= FINDING_LEVEL).astype(int)
         for other in map(tests_of, self.topics[1:]):
             for name, table in tables.items():
-                p = table[["term", "side"]].merge(other.p_values(terms[name]), "left")["p"].to_numpy(float)
+                p = table[["term", "side"]].merge(other.p_values(terms[name], name), "left")["p"].to_numpy(float)
                 table["chains_agreeing"] += (2 * p <= FINDING_LEVEL) & table["p"].notna()
 
         for name, table in (self.extend(reported) if self.extend else {}).items():
@@ -211,10 +211,10 @@ class _PaperTest:
 
     def compare(self, pair: Pair, lexicon: Lexicon, groups: Terms) -> dict[str, Any]:
         corpus, chain = self.model.corpus, self.model.reported
-        words, one_sided = paper_rows(corpus, chain, pair, paired_terms(corpus, lexicon), self.settings)
+        words, one_sided = paper_rows(corpus, chain, pair, lexicon, paired_terms(corpus, lexicon), self.settings)
         return {
             "words": words,
-            "groups": paper_rows(corpus, chain, pair, groups, self.settings)[0],
+            "groups": paper_rows(corpus, chain, pair, lexicon, groups, self.settings)[0],
             "one_sided_topics": one_sided,
         }
 

@@ -13,7 +13,7 @@ from crossview.contrasts.settings import ContrastSettings
 from crossview.contrasts.units import Units
 
 # These bound time and memory: the space is fitted to the commonest nouns, in a sample of a large corpus.
-_MOST_NOUNS, _MOST_ENTRIES, _UNITS_AT_ONCE = 6000, 600_000, 20_000
+_MOST_NOUNS, _MOST_ENTRIES, _UNITS_AT_ONCE = 6000, 600_000, 5000
 _NAMING_WORDS = 12
 
 
@@ -38,22 +38,21 @@ class Subjects:
         axes, spread = _principal_axes(aslinearoperator(sample) @ aslinearoperator(to_nouns), dimensions)
         self.axes = to_nouns @ axes
 
-        self._places = axes * spread
-        self._directions = _leading_directions(self._places, settings)
+        directions = _leading_directions(axes * spread, settings)
+        self._naming = np.argsort(-directions @ (axes * spread).T, axis=1)[:, : 4 * _NAMING_WORDS].copy()
         scales, memberships = [], []
         for first in range(0, count, _UNITS_AT_ONCE):
             block = self.profiles[first : first + _UNITS_AT_ONCE]
             places = block @ self.axes
             scales.append((np.diff(block.indptr) > 1) / (np.linalg.norm(places, axis=1) + 1e-9))
-            cosines = self._directions @ places.T * scales[-1].astype(np.float32)
+            cosines = directions @ places.T * scales[-1].astype(np.float32)
             memberships.append(csr_array(np.clip(2 * cosines / settings.full_cosine - 1, 0, 1)))
         self.profiles.data *= np.repeat(np.concatenate(scales), np.diff(self.profiles.indptr))
         self.memberships = hstack(memberships, "csr")
 
     def naming_words(self, subject: int, side: int) -> NDArray[np.int32]:
         """Rows of `tagged.words`: a side's nouns that lie furthest in the subject's direction."""
-        order = np.argsort(-self._places @ self._directions[subject])
-        return pd.unique(self._nouns[order[: 4 * _NAMING_WORDS], side])[:_NAMING_WORDS]
+        return pd.unique(self._nouns[self._naming[subject], side])[:_NAMING_WORDS]
 
 
 def _principal_axes(matrix: LinearOperator, dimensions: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -78,7 +77,7 @@ def _leading_directions(places: NDArray[np.float32], settings: ContrastSettings)
 
 
 def _tf_idf(units: Units, nouns: pd.DataFrame) -> tuple[NDArray[np.int32], csr_array, csr_array]:
-    """The nouns that are used, and two matrices, (units, words) and (words, nouns), whose product has rows of length 1."""
+    """The nouns that are used, and (units, words) and (words, nouns), whose product has rows of length 1."""
     counts = units.tokens.copy()
     counts.sum_duplicates()
     rows, shares = nouns[["first", "second"]].to_numpy(np.int32), nouns[["first_share", "second_share"]].to_numpy()
