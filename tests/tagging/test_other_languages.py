@@ -104,7 +104,7 @@ def test_new_text_is_tagged_as_a_run_with_two_taggers_was(real_encoder, spacy_pi
         for language in ("en", "pt")
     }
     options = {"pipelines": {"en": spacy_pipelines["en"]}, "threads": 1}
-    run = prepare(sources, tmp_path, no_links=True, keep_boilerplate=True, **options).tagged
+    run = prepare(sources, tmp_path, no_links=True, keep_boilerplate=True, keep_duplicates=True, **options).tagged
     assert Run(tmp_path).record("prepare")["tagger"]["name"] == "mixed"
 
     # In new processes, and in other batches.
