@@ -127,12 +127,12 @@ class LearntLexicon:
         listed = np.array([word in evidence.stop_words for word in words])
         classes = softmax(np.where(listed[:, None], encoded, both), axis=1)
         # A stop word's inflection can say which kind of content word it is, but not whether it is one.
-        content = np.ix_(listed, [NOUN, VERB, ADJ])
+        content = np.ix_(listed, np.array([NOUN, VERB, ADJ]))
         classes[content] = classes[content].sum(axis=1, keepdims=True) * softmax(both[content], axis=1)
         # A stop word that never inflects is no noun, verb or adjective, and nor is a form of one that is a letter.
         fixed = listed & np.array([not self._paradigms.inflects(lemma) for lemma in lemmas])
         fixed |= np.array([len(lemma) == 1 and lemma in evidence.stop_words for lemma in lemmas])
-        classes[np.ix_(fixed, [NOUN, VERB, ADJ])] *= 1e-6
+        classes[np.ix_(fixed, np.array([NOUN, VERB, ADJ]))] *= 1e-6
         classes /= classes.sum(axis=1, keepdims=True)
         is_auxiliary = np.array([lemma in self._auxiliaries for lemma in lemmas])
         classes[is_auxiliary] *= 0.1

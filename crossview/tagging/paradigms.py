@@ -25,7 +25,7 @@ def fit_classes(features: NDArray[np.floating] | sparray, counts: NDArray[np.flo
         weights = flat.reshape(features.shape[1], -1).astype(features.dtype)
         log_p = log_softmax(features @ weights, axis=1)
         gradient = features.T @ (np.exp(log_p) * row_shares - shares)
-        return penalty * flat @ flat / 2 - float((shares * log_p).sum()), gradient.ravel() + penalty * flat
+        return float(penalty * flat @ flat / 2) - float((shares * log_p).sum()), gradient.ravel() + penalty * flat
 
     with threadpool_limits(1):  # Threads would add in another order, and so give other weights.
         start = np.zeros(features.shape[1] * counts.shape[1])
