@@ -189,8 +189,9 @@ class Tab:
         return self.until(finished)
 
     def printed(self):
+        """Without white space, which the PDF reader can put between any two letters."""
         pages = PdfDocument(base64.b64decode(self.driver.print_page()))
-        return " ".join(page.get_textpage().get_text_range() for page in pages)
+        return "".join(word for page in pages for word in page.get_textpage().get_text_range().split())
 
     def hidden_sideways(self):
         """The page itself, tables and plots, wherever they are wider than their room."""

@@ -259,7 +259,8 @@ def test_printing_gives_every_topic(tab, tmp_path, make_documents, run_of):
     report(run, labels=pd.DataFrame({"topic": range(30), "label": names}))
     tab.visit(run)
     assert len(tab.texts(TOPIC_NUMBERS)) < 30
-    assert set(names) <= set(tab.printed().split())
+    printed = tab.printed()
+    assert [name for name in names if name not in printed] == []
 
 
 def test_printing_gives_every_finding(tab, bilingual, tmp_path):
