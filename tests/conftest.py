@@ -40,7 +40,7 @@ def spacy_pipelines():
     folder = os.environ.get("CROSSVIEW_TEST_PIPELINES")
     found = {path.parent.name[:2]: path.parent for path in Path(folder).rglob("config.cfg")} if folder else {}
     require({"en", "es"} <= found.keys(), "spaCy's English and Spanish pipelines under CROSSVIEW_TEST_PIPELINES")
-    return found
+    return {language: found[language] for language in ("en", "es")}
 
 
 @pytest.fixture(scope="session")

@@ -24,7 +24,7 @@ _BATCH_CHARACTERS = {"builtin": 1_000_000, "spacy": 200_000}
 # With fewer batches, starting a process and loading the tagger in it costs more than it saves.
 _BATCHES_FOR_EACH_PROCESS = 3
 # Raise this when the taggers' code gives other tokens, so that stored tags are not used again.
-_RULES_REVISION = 3
+_RULES_REVISION = 4
 
 Words = list[tuple[str, str]]
 
@@ -46,14 +46,14 @@ def tag_in_batches(
 
     A checkpoint is named by a hash of the tagger and the texts, so it can never serve for other input.
     """
-    size = _BATCH_CHARACTERS[tagger.name]
+    size = {language: _BATCH_CHARACTERS[tagger.name_for(language)] for language in documents}
     batches = [
         _Batch(language, part)
         for language, numbers in documents.items()
-        for part in np.split(numbers, 1 + np.flatnonzero(np.diff(np.cumsum(characters[numbers]) // size)))
+        for part in np.split(numbers, 1 + np.flatnonzero(np.diff(np.cumsum(characters[numbers]) // size[language])))
     ]
     total = int(characters.sum())
-    folder = checkpoints if total > size else None
+    folder = checkpoints if total > min(size.values(), default=0) else None
 
     def job(batch: _Batch) -> tuple[Tagger, str, list[str]]:
         # ChunkedArray.take would first copy all the chunks into one.
