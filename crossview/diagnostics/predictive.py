@@ -95,7 +95,8 @@ def _emissions(model: Model, community: int) -> Iterator[tuple[str, csc_array, N
     word_of_concept = chain.concepts[:, tagged.languages.index(language)]
     shown = np.flatnonzero(word_of_concept >= 0)
     shows = csc_array((np.ones(len(shown)), (word_of_concept[shown], shown)), (len(words), len(word_of_concept)))
-    yield "topic", csc_array(shows @ chain.concept_counts), shows.sum(axis=1) * model.settings.beta
+    counts = chain.concept_counts if chain.seed_counts is None else chain.concept_counts + chain.seed_counts
+    yield "topic", csc_array(shows @ counts), shows.sum(axis=1) * model.settings.beta
     own = (
         (words["kind"] == "perspective") & (words["language"] == language)
     ).to_numpy() & model.corpus.word_is_modelled

@@ -71,6 +71,17 @@ def rank_links(links: pd.DataFrame, counts: ArrayLike) -> pd.DataFrame:
     return rank_pairs(links.iloc[np.argsort(-tokens[links["first"]] * tokens[links["second"]], kind="stable")])
 
 
+def lemmas_of(forms: list[str], language: str) -> list[str]:
+    """Each form's lemma in simplemma's list, or else the form itself."""
+    if not has_word_list(language):
+        return forms
+    from simplemma.strategies import DictionaryLookupStrategy
+
+    lookup = DictionaryLookupStrategy()
+    lemma = {form: normalise_word(lookup.get_lemma(form, language) or form) for form in set(forms)}
+    return [lemma[form] for form in forms]
+
+
 def _corpus_spelling(listed: pd.Series, pos: pd.Series, corpus_words: pd.Series, language: str) -> pd.Series:
     """Where the corpus lacks a word as it is listed, try its lemma.
 
@@ -80,13 +91,8 @@ def _corpus_spelling(listed: pd.Series, pos: pd.Series, corpus_words: pd.Series,
     absent = ~listed.isin(set(corpus_words.tolist()))
     spelling = listed.copy()
     inflected = absent & (pos == ANY_POS)
-    if inflected.any() and has_word_list(language):
-        from simplemma.strategies import DictionaryLookupStrategy
-
-        lookup = DictionaryLookupStrategy()
-        forms = listed[inflected].tolist()
-        lemma = {form: normalise_word(lookup.get_lemma(form, language) or form) for form in set(forms)}
-        spelling[inflected] = [lemma[form] for form in forms]
+    if inflected.any():
+        spelling[inflected] = lemmas_of(listed[inflected].tolist(), language)
     if language in _REFLEXIVE:
         verbs = absent & (pos == "VERB")
         spelling[verbs] = [_REFLEXIVE[language].sub("", verb) for verb in listed[verbs].tolist()]

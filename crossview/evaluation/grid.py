@@ -16,6 +16,7 @@ from crossview.storage import Run, load_arrays, save_arrays
 from crossview.storage.files import sha256
 from crossview.training.fitting import pose
 from crossview.training.sampling import Problem
+from crossview.training.seeds import seed_rows
 from crossview.training.settings import TrainSettings
 
 _SCORES = "comparison/scores"
@@ -41,10 +42,11 @@ class Grid:
 
     def search(self, each_variant: list[TrainSettings]) -> Comparison:
         low, high = _FIRST_STEPS
+        least = max(2 * len(each_variant[0].seed_labels), 2)
         while True:
-            counts = [max(round(self.usual.topics * 2 ** (step / 2)), 2) for step in range(low, high + 1)]
+            counts = [max(round(self.usual.topics * 2 ** (step / 2)), least) for step in range(low, high + 1)]
             comparison = self.score(each_variant, counts)
-            if comparison.topics == counts[0] > 2 and low > _LAST_STEPS[0]:
+            if comparison.topics == counts[0] > least and low > _LAST_STEPS[0]:
                 low -= 2
             elif comparison.topics == counts[-1] and high < _LAST_STEPS[1]:
                 high += 2
@@ -77,7 +79,8 @@ class Grid:
 
     def _problem(self, settings: TrainSettings) -> Problem:
         sizes = len(self.usual.arrays.topic_words), int(self.split.training.document_is_modelled.sum())
-        return replace(self.usual, settings=replace(settings, chains=1).completed(*sizes))
+        seeds = seed_rows(self.split.training, settings)
+        return replace(self.usual, settings=replace(settings, chains=1).completed(*sizes), seeds=seeds)
 
     def _file_name(self, problem: Problem) -> str:
         key = json.dumps([asdict(problem.settings), self._share, version("crossview")], default=int)

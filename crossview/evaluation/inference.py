@@ -138,4 +138,5 @@ def _topics(
     assert settings.alpha is not None
     priors = fastgibbs.Priors(settings.alpha, settings.beta, settings.perspective_beta)
     concepts = vocabulary.concept_numbers(chain.concepts), chain.concept_counts.toarray()
-    return inference.fixed_topics(arrays, *concepts, np.concatenate(word_counts), priors, within_language=False)
+    seed_counts = None if chain.seed_counts is None else chain.seed_counts.tocoo()
+    return inference.fixed_topics(arrays, *concepts, np.concatenate(word_counts), priors, within_language=False, seed_counts=seed_counts)

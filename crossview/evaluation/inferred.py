@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -68,18 +69,19 @@ class Inference:
         return table.sort_values("tokens", ascending=False, kind="stable", ignore_index=True)
 
     def retrieval(self) -> pd.DataFrame:
-        """For documents of two languages that translate each other and have the same id: in each direction, how
+        """For documents that translate each other and have the same id: from each language to each other, how
         often the translation has the nearest mixture."""
         language = np.array([each.language for each in self.tagged.communities])[self.tagged.community_of_document]
         rows = self.documents[["id"]].assign(row=np.arange(len(language)))
-        sides = [rows[language == code].drop_duplicates("id", keep=False) for code in self.tagged.languages]
-        pairs = sides[0].merge(sides[-1], on="id")
-        if len(sides) < 2 or len(pairs) < 2:
+        sides = {code: rows[language == code].drop_duplicates("id", keep=False) for code in self.tagged.languages}
+        found = []
+        for source, target in permutations(sides, 2):
+            if len(pairs := sides[source].merge(sides[target], on="id")) > 1:
+                shares = (self.shares[pairs[column].to_numpy()] for column in ("row_x", "row_y"))
+                found.append((source, target, len(pairs), translation_retrieval(*shares)))
+        if not found:
             raise InputError("--translations needs documents in two languages, where translations have the same id.")
-        shares = [self.shares[pairs[column].to_numpy()] for column in ("row_x", "row_y")]
-        accuracy = [translation_retrieval(*shares), translation_retrieval(*shares[::-1])]
-        codes = list(self.tagged.languages)
-        return pd.DataFrame({"from": codes, "to": codes[::-1], "pairs": len(pairs), "accuracy": accuracy})
+        return pd.DataFrame(found, columns=["from", "to", "pairs", "accuracy"])
 
     def _names(self, documents: NDArray[np.intp]) -> pd.DataFrame:
         tagged = self.tagged

@@ -9,7 +9,6 @@ from fastgibbs.corpus import degrees
 
 TOP_WORDS = 10
 _SMOOTHING = 0.1
-_SHARED_RATIO = 1 / 3
 _SIMILARITIES_AT_ONCE = 2**24
 
 
@@ -22,7 +21,7 @@ def coherence(corpus: fastgibbs.Corpus, concepts: fastgibbs.Concepts, word_count
     shape = len(corpus.community_of_document), max(corpus.topic_vocabulary)
     present = csr_array((np.ones(len(corpus.topic_words), np.bool_), corpus.topic_words, corpus.topic_start), shape)
     by_community = _topic_word_counts(corpus, word_counts)
-    scores, weights = np.zeros((2, 2, word_counts.shape[1]))
+    scores, weights = np.zeros((2, len(corpus.languages), word_counts.shape[1]))
     for language in np.unique(corpus.language_of_community):
         in_document = csc_array(present[corpus.language_of_document == language])
         in_document.sum_duplicates()
@@ -50,17 +49,17 @@ def _topic_word_counts(corpus: fastgibbs.Corpus, word_counts: NDArray[np.number]
 
 
 def shared_topics(corpus: fastgibbs.Corpus, word_counts: NDArray[np.number]) -> int:
-    """The topics that both languages use or, with one language, two communities.
+    """The topics that all languages use or, with one language, two communities.
 
-    Were the two of equal size, each would have a quarter or more of their tokens in the topic.
+    Were they of equal size, each would have half of an equal part or more: a quarter with two, a sixth with three.
     """
     tokens = np.array([counts.sum(axis=0, dtype=np.float64) for counts in _topic_word_counts(corpus, word_counts)])
-    if corpus.language_of_community.any():
-        tokens = np.eye(2)[corpus.language_of_community].T @ tokens
+    if multilingual := corpus.language_of_community.any():
+        tokens = np.eye(len(corpus.languages))[corpus.language_of_community].T @ tokens
     if len(tokens) < 2:
         return 0
-    second, first = np.sort(tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1), axis=0)[-2:]
-    return int(((second >= _SHARED_RATIO * first) & (second > 0)).sum())
+    rates = np.sort(tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1), axis=0)[0 if multilingual else -2 :]
+    return int(((rates[0] >= rates.mean(axis=0) / 2) & (rates[0] > 0)).sum())
 
 
 def translation_retrieval(sought_from: csr_array, translations: csr_array) -> float:

@@ -11,6 +11,7 @@ from crossview.parallel import Workers
 from crossview.progress import log
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath
+from crossview.training.seeds import check_seeds
 from crossview.training.settings import VARIANTS, TrainSettings, choose_settings
 
 HELD_OUT = 0.1
@@ -86,6 +87,10 @@ def _compare(
         if all_that_apply and not grid.usual.dictionary.nnz:
             log.info("The variants differ only in how they link two languages, so one stands for all here.")
             each_variant = each_variant[:1]
+        elif all_that_apply and len(grid.usual.arrays.languages) > 2:
+            log.info("The single variants match the words of two languages, so they are left out here.")
+            each_variant = [each for each in each_variant if not each.variant.startswith("single")]
+        check_seeds(grid.split.training, each_variant[0])
         comparison = grid.search(each_variant) if counts is None else grid.score(each_variant, counts)
 
         write_csv(comparison.table, folder / "comparison.csv")

@@ -97,8 +97,6 @@ def place(known: dict[str, tuple[str, str]], source: Source, *cells: str) -> tup
         raise InputError(f"Community {name!r} is in both {first[1]} and {language}. It can have one language.")
     if first[0] != name:
         log.warning("%r is taken to be the community %r.", name, first[0])
-    if len(languages := dict.fromkeys(code for _, code in known.values())) > 2:
-        raise InputError(f"The documents are in {', '.join(languages)}. One run takes one or two languages.")
     return first
 
 

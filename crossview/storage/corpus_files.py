@@ -153,15 +153,16 @@ def _check_languages(corpus: Corpus) -> None:
     tagged, pairs = corpus.tagged, corpus.translations
     languages = pd.Index(tagged.languages)
     language_of_word = languages.get_indexer(tagged.words["language"]).astype(np.int8)
-    expect(len(languages) in (1, 2) and (language_of_word >= 0).all(), "its languages do not agree")
+    expect(len(languages) and (language_of_word >= 0).all(), "its languages do not agree")
     expect(tagged.words["kind"].isin(["topic", "perspective"]).all(), "a word is of an unknown kind")
     language_of_community = languages.get_indexer([community.language for community in tagged.communities])
     language_of_document = language_of_community.astype(np.int8)[tagged.community_of_document]
     expected = np.repeat(language_of_document, np.diff(tagged.document_start))
     expect((language_of_word[tagged.word_of_token] == expected).all(), "a token is not in its document's language")
     if len(pairs):
-        for language, side in enumerate(("first", "second")):
+        for side in ("first", "second"):
             expect_indices("translations", pairs[side].to_numpy(), (len(pairs),), 0, len(tagged.words))
-            expect((language_of_word[pairs[side]] == language).all(), "a translation is in the wrong language")
+        in_order = language_of_word[pairs["first"]] < language_of_word[pairs["second"]]
+        expect(in_order.all(), "a translation is in the wrong language")
         is_topic = (tagged.words["kind"] == "topic").to_numpy()
         expect((is_topic[pairs["first"]] == is_topic[pairs["second"]]).all(), "a translation joins two kinds of word")

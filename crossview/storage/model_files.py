@@ -35,6 +35,8 @@ def save_model(folder: StrPath, model: Model) -> None:
 
 
 def _flatten(name: str, value: Any) -> dict[str, NDArray[Any]]:
+    if value is None:
+        return {}
     if isinstance(value, tuple):
         return {
             key: array for index, item in enumerate(value) for key, array in _flatten(f"{name}.{index}", item).items()
@@ -78,15 +80,20 @@ def load_model(folder: Path, corpus: Corpus) -> Model:
         path = folder / f"chain-{number}.npz"
         arrays = load_arrays(path)
         with refusing_damage(path):
-            chains.append(Chain(**{field.name: _assemble(field.name, arrays) for field in fields(Chain)}))
-            _check(chains[-1], corpus, settings.topics or chains[0].mixtures.shape[1])
+            # Only a seeded chain has `seed_counts`, and older ones lack `seeded_topics` too.
+            names = [field.name for field in fields(Chain) if settings.seeds or not field.name.startswith("seed")]
+            chains.append(Chain(**{name: _assemble(name, arrays) for name in names}))
+            _check(chains[-1], corpus, settings.topics or chains[0].mixtures.shape[1], len(settings.seed_labels))
     return Model(corpus, settings, tuple(chains))
 
 
-def _check(chain: Chain, corpus: Corpus, topics: int) -> None:
+def _check(chain: Chain, corpus: Corpus, topics: int, seeded: int) -> None:
     tagged = corpus.tagged
     words, samples = len(tagged.words), len(chain.trace_sweeps)
-    expect_indices("concepts", chain.concepts, (len(chain.concepts), 2), -1, words)
+    expect_indices("concepts", chain.concepts, (len(chain.concepts), max(len(tagged.languages), 2)), -1, words)
+    if chain.seed_counts is not None:
+        expect_indices("seeded_topics", chain.seeded_topics, (seeded,), 0, topics)
+        expect(chain.seed_counts.shape == (len(chain.concepts), topics), "seed_counts has the wrong shape")
     expect_indices("topic_of_token", chain.topic_of_token, tagged.word_of_token.shape, -1, topics)
     shapes = {
         "concept_counts": (len(chain.concepts), topics),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
@@ -24,6 +25,7 @@ class Vocabulary:
 
     Attributes:
         rows: `rows[kind][language][number]` is a row of the corpus's words; kinds in the order of `KINDS`.
+            A corpus of one language has a second, with no words.
         number_of_row, kind_of_row: The other way round; -1 for a word that is not modelled.
     """
 
@@ -32,12 +34,12 @@ class Vocabulary:
     number_of_row: NDArray[np.int32]
     kind_of_row: NDArray[np.int8]
 
-    def sizes(self, kind: int) -> tuple[int, int]:
-        return len(self.rows[kind][0]), len(self.rows[kind][1])
+    def sizes(self, kind: int) -> tuple[int, ...]:
+        return tuple(map(len, self.rows[kind]))
 
     def concept_rows(self, concepts: fastgibbs.Concepts) -> NDArray[np.int32]:
         """Concepts as rows of the corpus's words."""
-        sides = [np.append(self.rows[0][side], -1)[concepts[:, side]] for side in (0, 1)]
+        sides = [np.append(rows, -1)[numbers] for rows, numbers in zip(self.rows[0], concepts.T, strict=True)]
         return np.column_stack(sides).astype(np.int32)
 
     def concept_numbers(self, rows: NDArray[np.int32]) -> fastgibbs.Concepts:
@@ -46,9 +48,9 @@ class Vocabulary:
 
 def vocabulary_of(corpus: Corpus) -> Vocabulary:
     words, languages = corpus.tagged.words, corpus.tagged.languages
-    in_second = (words["language"] != languages[0]).to_numpy()
+    language, sides = pd.Index(languages).get_indexer(words["language"]), range(max(len(languages), 2))
     kind_of_row = np.where(corpus.word_is_modelled, (words["kind"] == KINDS[1]).to_numpy(), -1).astype(np.int8)
-    rows = [[np.flatnonzero((kind_of_row == kind) & (in_second == side)) for side in (0, 1)] for kind in (0, 1)]
+    rows = [[np.flatnonzero((kind_of_row == kind) & (language == side)) for side in sides] for kind in (0, 1)]
     number_of_row = np.full(len(words), -1, np.int32)
     for own in (*rows[0], *rows[1]):
         number_of_row[own] = np.arange(len(own))
@@ -80,8 +82,12 @@ def encode(tagged: TaggedCorpus, vocabulary: Vocabulary, chosen: NDArray[np.bool
 
 
 def dictionary_weights(corpus: Corpus, vocabulary: Vocabulary) -> csr_array:
-    """The weight of each dictionary pair of modelled topic words: the first language's by the second's."""
+    """The weight of each pair of modelled topic words that translate each other.
+
+    Rows are the words of all languages but the last, one language after another, and columns those of all but the first.
+    """
     first, second = (corpus.translations[side].to_numpy(np.intp) for side in ("first", "second"))
     kept = (vocabulary.kind_of_row[first] == 0) & (vocabulary.kind_of_row[second] == 0)
-    places = vocabulary.number_of_row[first[kept]], vocabulary.number_of_row[second[kept]]
-    return coo_array((corpus.translations["weight"].to_numpy(float)[kept], places), shape=vocabulary.sizes(0)).tocsr()
+    rows, columns = (pd.Index(np.concatenate(own)) for own in (vocabulary.rows[0][:-1], vocabulary.rows[0][1:]))
+    places = rows.get_indexer(first[kept]), columns.get_indexer(second[kept])
+    return coo_array((corpus.translations["weight"].to_numpy(float)[kept], places), (len(rows), len(columns))).tocsr()

@@ -14,6 +14,7 @@ from crossview.progress import progress_bar
 from crossview.training.encoding import Vocabulary, dictionary_weights, encode, kind_of_token, vocabulary_of
 from crossview.training.model import Chain, Model
 from crossview.training.sampling import Problem, Sampler, Snapshot, document_sums
+from crossview.training.seeds import seed_rows
 from crossview.training.settings import TrainSettings
 
 CHECKPOINT_SECONDS = 15.0
@@ -31,7 +32,7 @@ def pose(corpus: Corpus, settings: TrainSettings) -> Problem:
     vocabulary = vocabulary_of(corpus)
     arrays = encode(corpus.tagged, vocabulary, corpus.document_is_modelled)
     settings = settings.completed(len(arrays.topic_words), int(corpus.document_is_modelled.sum()))
-    return Problem(arrays, dictionary_weights(corpus, vocabulary), settings)
+    return Problem(arrays, dictionary_weights(corpus, vocabulary), settings, seed_rows(corpus, settings))
 
 
 def run_chains(
@@ -99,6 +100,7 @@ def estimate(corpus: Corpus, problem: Problem, snapshot: Snapshot) -> Chain:
     for kind, name in enumerate(fastgibbs.Assignments._fields):
         topic_of_token[kinds == kind] = number_of_topic[snapshot[name]]
     documents = document_sums(snapshot, len(arrays.community_of_document))
+    seed_counts = problem.seed_counts(snapshot["concepts"])
     return Chain(
         concepts=vocabulary.concept_rows(snapshot["concepts"]),
         concept_counts=csr_array(snapshot["concept_sums"][:, order], dtype=np.float32) / samples,
@@ -111,6 +113,8 @@ def estimate(corpus: Corpus, problem: Problem, snapshot: Snapshot) -> Chain:
         trace_sweeps=snapshot["trace_sweeps"],
         log_likelihood=snapshot["log_joint"],
         topic_share_trace=(snapshot["topic_sizes"][:, order] / len(arrays.topic_words)).astype(np.float32),
+        seeded_topics=number_of_topic[: len(problem.settings.seed_labels)].astype(np.int32),
+        seed_counts=None if seed_counts is None else seed_counts.tocsr()[:, order],
     )
 
 

@@ -72,6 +72,7 @@ def _likelihood(model: Model, chain: Chain, alpha: float, threads: int) -> csr_a
         model.topic_count,
         fastgibbs.Priors(alpha, settings.beta, settings.perspective_beta),
         settings.seed,
+        seed_counts=None if chain.seed_counts is None else chain.seed_counts.tocoo(),
         shards=settings.shards,
         assignments=fastgibbs.Assignments(assigned.astype(np.uint16), np.zeros(0, np.uint16)),
     )

@@ -1,7 +1,7 @@
 """A trained model: posterior means from one or more chains."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ class Chain:
     """Averages over one chain's samples. Topics are numbered from 0, largest first, here and in every output.
 
     Attributes:
-        concepts: (concepts, 2) rows of `tagged.words` in the first and second language, or -1 for none.
+        concepts: (concepts, languages) rows of `tagged.words`, or -1 for none. One language has a second column too.
             A modelled topic word in no concept is relegated.
         concept_counts: (concepts, topics) mean tokens.
         word_counts: For each community, (rows of `tagged.words`, topics) mean tokens, of both kinds of word.
@@ -28,6 +28,8 @@ class Chain:
         trace_sweeps: The sweeps at which the two traces were taken, over the whole run.
         log_likelihood: The collapsed log joint at each of `trace_sweeps`.
         topic_share_trace: (trace_sweeps, topics) each topic's share of the topic-word tokens.
+        seeded_topics: The topic of each of the settings' `seed_labels`.
+        seed_counts: (concepts, topics) what the seeds add to the prior, which no other count includes. None without.
     """
 
     concepts: NDArray[np.int32]
@@ -38,6 +40,8 @@ class Chain:
     trace_sweeps: NDArray[np.int64]
     log_likelihood: NDArray[np.float64]
     topic_share_trace: NDArray[np.float32]
+    seeded_topics: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+    seed_counts: csr_array | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +68,11 @@ class Model:
     @property
     def topic_count(self) -> int:
         return int(self.reported.mixtures.shape[1])
+
+    @property
+    def seeded(self) -> dict[int, str]:
+        """The user's label of each seeded topic."""
+        return dict(zip(self.reported.seeded_topics.tolist(), self.settings.seed_labels, strict=True))
 
     @cached_property
     def topics(self) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """One chain from its first sweep to its last: M-steps, traces and sums over samples. Arrays only, so it can travel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil
 from typing import Any
 
@@ -12,8 +12,10 @@ import fastgibbs
 from crossview.errors import InputError
 from crossview.storage.arrays import expect_indices
 from crossview.storage.files import expect
+from crossview.training.concepts import complete_pairs
 from crossview.training.settings import TrainSettings
 from fastgibbs import matching
+from fastgibbs.corpus import SeedCounts
 from fastgibbs.estimates import DocumentCounts
 from fastgibbs.profiles import word_profiles
 
@@ -34,11 +36,12 @@ ODDS_PER_WEIGHT = 2.5
 
 @dataclass(frozen=True)
 class Problem:
-    """A corpus as arrays, its dictionary weights, and completed settings."""
+    """A corpus as arrays, its `dictionary_weights`, completed settings, and their `seed_rows`."""
 
     arrays: fastgibbs.Corpus
     dictionary: csr_array
     settings: TrainSettings
+    seeds: NDArray[np.int64] = field(default_factory=lambda: np.zeros((0, 3), np.int64))
 
     def __post_init__(self) -> None:
         counts = int(fastgibbs.first_rows(self.arrays)[-1]) * self.topics
@@ -47,11 +50,7 @@ class Problem:
                 f"Words × communities × topics comes to {counts:,} counts; the limit is {MAX_COUNTS:,}. "
                 "Choose fewer topics or a smaller vocabulary."
             )
-        if self.settings.variant.startswith("single") and len(self.arrays.languages) > 2:
-            raise InputError(
-                f"The variant {self.settings.variant} matches the words of two languages, and this corpus has "
-                f"{len(self.arrays.languages)}. Choose {TrainSettings.variant}."
-            )
+        self.settings.check_languages(len(self.arrays.languages))
         if self.settings.variant != TrainSettings.variant and not self.dictionary.nnz:
             raise InputError(
                 f"The variant {self.settings.variant} needs two languages with dictionary links between their nouns."
@@ -71,10 +70,13 @@ class Problem:
         return matching.concepts_from(pairs, self.arrays.topic_vocabulary, self.settings.includes_unmatched)
 
     def dictionary_pairs(self) -> matching.Pairs:
-        """The pairs that a chain starts with."""
+        """The links that a chain starts with: pairs of words or, with more languages, a column for each."""
         if self.settings.variant.startswith("single"):
             return matching.best_matching(self.dictionary)
-        return np.column_stack(self.dictionary.nonzero())
+        return complete_pairs(self.dictionary, self.arrays.topic_vocabulary)
+
+    def seed_counts(self, concepts: fastgibbs.Concepts) -> SeedCounts | None:
+        return matching.seed_counts_from(self.seeds, self.arrays, concepts, self.topics) if len(self.seeds) else None
 
     def sample_sweeps(self) -> range:
         """Evenly spaced over the last fifth of the run and after the last M-step, from the end backwards."""
@@ -122,6 +124,7 @@ class Sampler:
             problem.topics,
             problem.priors,
             self._seed,
+            seed_counts=problem.seed_counts(concepts),
             exact=settings.sampler == "exact",
             shards=settings.shards,
             assignments=assignments,

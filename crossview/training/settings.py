@@ -5,6 +5,7 @@ from math import sqrt
 from typing import Any
 
 from crossview.errors import InputError
+from crossview.training.seeds import Seed, read_seeds
 
 VARIANTS = (
     "multiple-static-include",
@@ -47,6 +48,8 @@ class TrainSettings:
         shards: Parts of each language that are sampled side by side. 1 is exact; by default it follows from the size.
         match_at: The sweeps after which an `infer` variant matches words again; by default each quarter of the run.
         match_weights: What those matches weigh: a `bayes` factor or the `paper`'s plug-in odds.
+        seeds: The words that start named topics. They may be given as a file or DataFrame with `label, word` and
+            optionally `language`, or as a mapping from each label to its words.
     """
 
     topics: int | None = None
@@ -62,6 +65,7 @@ class TrainSettings:
     match_at: tuple[int, ...] | None = None
     match_weights: str = "bayes"
     preset: str = "default"
+    seeds: tuple[Seed, ...] = ()
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():
@@ -75,6 +79,9 @@ class TrainSettings:
                 kind = "a whole number" if isinstance(low, int) else "a number"
                 raise InputError(f"{_option(name)} must be {kind} from {low:,} to {high:,}, not {value}.")
             object.__setattr__(self, name, type(low)(value))
+        object.__setattr__(self, "seeds", read_seeds(self.seeds))
+        if self.topics is not None and self.topics < len(self.seed_labels):
+            raise InputError(f"--seeds names {len(self.seed_labels)} topics, so --topics cannot be {self.topics}.")
         if self.match_at is not None:
             object.__setattr__(self, "match_at", tuple(sorted(set(self.match_at))))
         if self.match_at and not self.infers:
@@ -90,9 +97,21 @@ class TrainSettings:
     def includes_unmatched(self) -> bool:
         return self.variant.endswith("-include")
 
+    @property
+    def seed_labels(self) -> list[str]:
+        return list(dict.fromkeys(seed.label for seed in self.seeds))
+
+    def check_languages(self, languages: int) -> None:
+        if self.variant.startswith("single") and languages > 2:
+            raise InputError(
+                f"The variant {self.variant} matches the words of two languages, and this run has {languages}. "
+                f"Choose {VARIANTS[0]} or {VARIANTS[1]}."
+            )
+
     def completed(self, topic_words: int, documents: int) -> "TrainSettings":
         """Fill in the open choices for a corpus of this many topic-word tokens and documents."""
-        topics = self.topics or default_topics(topic_words)
+        # Without free topics beside them, the seeded ones would have to take in every other subject.
+        topics = self.topics or max(default_topics(topic_words), 2 * len(self.seed_labels))
         # A prior worth more than half a document would swamp it.
         prior_tokens = 50 if self.preset == "paper" else min(50, topic_words / documents / 2)
         quarters = {self.sweeps * quarter // 4 for quarter in (1, 2, 3)} - {0} if self.infers else ()

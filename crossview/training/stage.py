@@ -17,6 +17,7 @@ from crossview.training.fitting import estimate, pose, run_chains
 from crossview.training.matches import write_matches
 from crossview.training.model import Model
 from crossview.training.sampling import Problem, Snapshot, check_snapshot, without_sums
+from crossview.training.seeds import check_seeds
 from crossview.training.settings import TrainSettings, choose_settings
 
 
@@ -93,7 +94,7 @@ def train(
         resume: Go on with an interrupted training or, with more `sweeps`, extend a finished one.
         overwrite: Replace a trained model.
         threads, scheduler: Where to work. Neither changes the result.
-        **choices: Any other field of `TrainSettings`, such as `sweeps`, `variant`, `seed` or `chains`.
+        **choices: Any other field of `TrainSettings`, such as `sweeps`, `variant`, `seed`, `chains` or `seeds`.
 
     Example:
         >>> model = train("news", topics=50, seed=1)
@@ -131,6 +132,7 @@ def train(
     with run.stage("train", record, overwrite=overwrite or resume) as folder:
         corpus = stored.corpus if stored else run.corpus()
         problem = pose(corpus, settings)
+        check_seeds(corpus, settings)
         record |= {"settings": asdict(problem.settings), "seed": settings.seed}
         log.info(f"Sampling {problem.topics} topics for {settings.sweeps:,} sweeps.")
         checkpoints.begin(problem.settings, run if stored else None, overwrite)
@@ -150,7 +152,8 @@ def _continued(earlier: TrainSettings, preset: str | None, choices: dict[str, An
     asked = choose_settings(**(asdict(earlier) | {"preset": preset or earlier.preset} | choices))
     for name, value in asdict(earlier).items():
         if name != "sweeps" and getattr(asked, name) != value:
-            raise InputError(f"--resume cannot change {name}, which was {value}. Use --overwrite to train anew.")
+            changed = "the seeds" if name == "seeds" else f"{name}, which was {value}"
+            raise InputError(f"--resume cannot change {changed}. Use --overwrite to train anew.")
     least = _least_total(earlier.sweeps)
     if asked.sweeps != earlier.sweeps and asked.sweeps < least:
         raise InputError(f"To extend {earlier.sweeps:,} sweeps, give a new total of at least --sweeps {least}.")

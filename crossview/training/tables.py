@@ -20,7 +20,7 @@ def topic_words(model: Model, top: int = 30) -> pd.DataFrame:
     """Up to `top` words of each kind for each topic and community, among those that the community used there.
 
     `count` is the community's mean number of tokens of the word in the topic, and `probability` the posterior mean
-    that those counts give. Relegated words belong to no topic and are left out.
+    that those counts give. Relegated words belong to no topic and are left out. With seeds, `label` names the seeded topics.
     """
     tagged, vocabulary, settings = model.corpus.tagged, vocabulary_of(model.corpus), model.settings
     concepts = model.reported.concepts
@@ -41,7 +41,8 @@ def topic_words(model: Model, top: int = 30) -> pd.DataFrame:
             columns = {"topic": cells.col[order].astype(int), "community": community.name, "kind": name, "rank": rank}
             columns |= {"word": words["word"].array, "pos": words["pos"].array, "probability": probability[order]}
             parts.append(pd.DataFrame(columns | {"count": cells.data[order].astype(float).round(3)}))
-    return pd.concat(parts).sort_values("topic", kind="stable", ignore_index=True)
+    table = pd.concat(parts).sort_values("topic", kind="stable", ignore_index=True)
+    return table.assign(label=table["topic"].map(model.seeded).fillna("")) if model.seeded else table
 
 
 def community_tokens(model: Model) -> NDArray[np.float64]:
@@ -51,7 +52,10 @@ def community_tokens(model: Model) -> NDArray[np.float64]:
 
 
 def topic_summary(model: Model) -> pd.DataFrame:
-    """`topic, label, tokens, share` and, for each community, `share_NAME`: its part of the topic's topic words."""
+    """`topic, label, tokens, share` and, for each community, `share_NAME`: its part of the topic's topic words.
+
+    A seeded topic has the user's label. With seeds, `seeded` marks those, and `words` has every topic's commonest.
+    """
     tagged, tokens = model.corpus.tagged, community_tokens(model)
     sizes = tokens.sum(axis=0)
     language_of = {community.name: community.language for community in tagged.communities}
@@ -70,7 +74,11 @@ def topic_summary(model: Model) -> pd.DataFrame:
         for community, own in zip(tagged.communities, tokens, strict=True)
     }
     columns = {"topic": np.arange(model.topic_count), "label": labels, "tokens": sizes, "share": sizes / sizes.sum()}
-    return pd.DataFrame(columns | shares)
+    table = pd.DataFrame(columns | shares)
+    if seeded := model.seeded:
+        named = [seeded.get(topic, label) for topic, label in enumerate(labels)]
+        table = table.assign(label=named, seeded=table["topic"].isin(seeded), words=labels)
+    return table
 
 
 def document_topics(model: Model) -> pd.DataFrame:
