@@ -14,6 +14,7 @@ from crossview.corpus.settings import CorpusSettings
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.corpus.translating import translate
 from crossview.corpus.vocabulary import choose_vocabulary
+from crossview.dictionaries.combine import PairTables
 from crossview.errors import InputError
 from crossview.parallel import Workers
 from crossview.progress import log
@@ -22,7 +23,7 @@ from crossview.translation import Encoder
 
 def build_corpus(
     tagged: TaggedCorpus,
-    pairs: pd.DataFrame | None = None,
+    pairs: pd.DataFrame | PairTables | None = None,
     settings: CorpusSettings | None = None,
     *,
     cluster: str | None = None,
@@ -35,7 +36,8 @@ def build_corpus(
     """Link the languages, choose the vocabulary and drop the documents that cannot be modelled, in memory.
 
     Args:
-        pairs: What `crossview.dictionaries.read_dictionaries` returns. With no encoder either, nothing is linked.
+        pairs: What `crossview.dictionaries.read_dictionaries` returns or, with more than two languages, such a table
+            for each two, in the corpus's order. With no encoder either, nothing is linked.
         cluster: A column of `tagged.documents`. Documents with the same value in it are not independent.
         unplaced: The ids of rows that had no community, to be listed as dropped.
         copy_of: The document that each one is a near-copy of, or itself.

@@ -51,23 +51,27 @@ def no_links() -> pd.DataFrame:
     return pd.DataFrame(columns=list(LINK_COLUMNS)).astype(LINK_COLUMNS)
 
 
-def link_languages(tagged: TaggedCorpus, pairs: pd.DataFrame | None, link_names: bool) -> pd.DataFrame:
-    """The dictionaries' pairs among the corpus's words, in the form of `Corpus.translations`."""
-    if pairs is None or len(tagged.languages) == 1:
-        return no_links()
+def link_table(*parts: pd.DataFrame) -> pd.DataFrame:
+    """Ranked pairs as one table, in the form of `Corpus.translations`."""
+    table = pd.concat([part[list(LINK_COLUMNS)].astype(LINK_COLUMNS) for part in parts or [no_links()]])
+    return table.sort_values(["first", "first_rank"], ignore_index=True)
+
+
+def link_languages(
+    tagged: TaggedCorpus, languages: tuple[str, str], pairs: pd.DataFrame, link_names: bool
+) -> pd.DataFrame:
+    """The dictionaries' pairs among the corpus's words of two languages, ranked."""
     tokens = tagged.count_tokens()
     words = tagged.words.assign(tokens=tokens)
     if "name_share" not in words:
         words["name_share"] = (words["pos"] == "PROPN").astype(float)
     alike = None
     if link_names:
-        alike = pd.concat(
-            [_spelt_alike(words, pairs, tagged.languages), _place_adjectives(pairs, tagged.languages, words)]
-        )
-    links = link_words(pairs, tagged.words, tagged.languages, tokens, alike)
+        alike = pd.concat([_spelt_alike(words, pairs, languages), _place_adjectives(pairs, languages, words)])
+    links = link_words(pairs, tagged.words, languages, tokens, alike)
     if link_names:
         links = rank_links(links[~_name_as_common_noun(tagged, words, links)], tokens)
-    return links[list(LINK_COLUMNS)].astype(LINK_COLUMNS).sort_values(["first", "first_rank"], ignore_index=True)
+    return links
 
 
 def _place_adjectives(pairs: pd.DataFrame, languages: tuple[str, ...], words: pd.DataFrame) -> pd.DataFrame:

@@ -47,7 +47,7 @@ def write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
     write_csv(corpus.dropped, folder / "dropped.csv")
     words = word_table(corpus).sort_values(["language", "kind", "tokens"], ascending=[True, False, False])
     columns = ["language", "kind", "word", "pos", "tokens", "modelled", "left_out"] + ["linked"] * (
-        len(tagged.languages) == 2
+        len(tagged.languages) > 1
     )
     write_csv(words[columns], folder / "vocabulary.csv")
 
@@ -74,7 +74,7 @@ def write_outputs(folder: Path, corpus: Corpus) -> dict[str, Any]:
         "communities": communities.to_dict("records"),
         "vocabulary": sizes.to_dict("records"),
         "dropped": reasons,
-        "coverage": _write_coverage(folder, corpus) if len(tagged.languages) == 2 else [],
+        "coverage": _write_coverage(folder, corpus) if len(tagged.languages) > 1 else [],
     }
 
 
@@ -121,9 +121,10 @@ def _write_coverage(folder: Path, corpus: Corpus) -> list[dict[Any, Any]]:
         shares = " and ".join(f"{row.text_share:.0%} of {row.kind}-word tokens" for row in rows.itertuples())
         commonest = ", ".join(unmatched["word"][unmatched["language"] == language].head(8))
         log.info(
-            "%s: %s have a translation in the other text.%s",
+            "%s: %s have a translation in %s.%s",
             language,
             shares,
+            "the other text" if len(corpus.tagged.languages) == 2 else "another language's text",
             commonest and f" Commonest unmatched: {commonest}.",
         )
     return table.fillna(0).to_dict("records")

@@ -19,8 +19,8 @@ class Corpus:
         word_is_modelled: For each row of `tagged.words`, whether it is in the model's vocabulary.
         document_is_modelled: For each document, whether the model trains on it.
         translations: Pairs of one kind among all of `tagged.words`, modelled or not. `first` and `second`
-            are rows of `tagged.words` in the first and second language. `weight`, in (1, 2], is the paper's, and
-            `first_rank` and `second_rank` (from 1) place the pair among the translations of `first` and of `second`.
+            are rows of `tagged.words` in an earlier and a later language. `weight`, in (1, 2], is the paper's, and
+            `first_rank` and `second_rank` (from 1) rank it among each word's translations in the other's language.
             They come from `shares` or, without an encoder, from the dictionaries. Empty with one language.
         cluster_of_document: Documents with the same number are not independent. None if all are.
         dropped: `id, community, reason` of each document that is not modelled, in order. Then come the rows that

@@ -1,9 +1,10 @@
 """The `prepare` stage, and tagging new documents as a run's were."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ from crossview.corpus.outputs import report_cleaning, write_outputs
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.settings import CorpusSettings, choose_settings
 from crossview.corpus.tagged import TaggedCorpus
-from crossview.dictionaries.combine import Dictionary, list_dictionaries, read_dictionaries
+from crossview.dictionaries.combine import Dictionary, PairTables, list_dictionaries, read_by_language_pair
+from crossview.dictionaries.direction import describe
 from crossview.errors import InputError
 from crossview.parallel import Workers
 from crossview.progress import log
@@ -80,9 +82,9 @@ def prepare(
         sources: `["en=news.csv", "es=noticias.csv"]`, `{"en": frame, "lima:es": texts}`, or a path or DataFrame.
         output: The run folder.
         encoder: The model that finds translations and families of words: its name, its folder, or `"none"`.
-        dictionaries: Files of translations, in either direction. Two languages need one only without an encoder.
+        dictionaries: Files of translations, in either direction. Each two languages need one only without an encoder.
         corrections: The user's own file of pairs to add and to veto.
-        no_links: Model two languages with no encoder and no dictionary. They can then share no topic.
+        no_links: Model several languages with no encoder and no dictionary. They can then share no topic.
         by: The column that names each document's community, or several columns to cross.
         metadata: A table about the documents, joined by file name or by a column that both have.
         encoding: That of documents which are not in Unicode. By default it is guessed.
@@ -96,7 +98,7 @@ def prepare(
         stop_words: Lemmas to leave out, or a file with one on each line.
         keep_duplicates: Keep documents that repeat, or nearly repeat, an earlier one of their community.
         keep_boilerplate, keep_spellings, keep_adjectives, keep_other_languages: See `CorpusSettings`.
-        keep_local_names: Keep names that one of two languages hardly uses, at the cost of fewer shared topics.
+        keep_local_names: Keep names that only one of the languages uses, at the cost of fewer shared topics.
         overwrite: Allow the loss of a model trained in `output`.
         threads, scheduler: Work on this many cores (default: all), or on the Dask scheduler at this address.
 
@@ -140,18 +142,19 @@ def prepare(
         intake.check_languages()
         if named_cluster is not None:
             find_clusters(intake.documents, named_cluster)
-        pairs = None
-        if (listed or corrected) and len(intake.languages) == 2:
-            pairs = read_dictionaries(listed, intake.languages, corrections=corrected)
+        tables = {}
+        if (listed or corrected) and len(intake.languages) > 1:
+            tables = read_by_language_pair(listed, intake.languages, corrections=corrected)
         elif listed or corrected:
             log.warning("All documents are in one language, so the dictionaries are not used.")
+        pairs = next(iter(tables.values()), None) if len(intake.languages) == 2 else None
         chosen = None
         if intake.untagged():
             classes = _classes(kinds)
             dictionary = None if pairs is None else lambda: pairs
             chosen = choose_tagger(tagger, intake.languages, pipelines, dictionary=dictionary, **classes)
             chosen = chosen.with_styles(intake.styles())
-        found = _obtain_encoder(model, encoder is None, len(intake.languages), pairs is not None and bool(len(pairs)))
+        found = _obtain_encoder(model, encoder is None, intake.languages, tables)
         record["tagging_fingerprint"] = fingerprint = intake.fingerprint(chosen) if chosen else None
         earlier = _tagged_before(run, fingerprint)
         tagged = intake.with_tokens_of(earlier) if earlier else intake.tag(chosen, workers, run.checkpoints("prepare"))
@@ -164,7 +167,7 @@ def prepare(
         del tagged, earlier
         corpus = build_corpus(
             cleaned.tagged,
-            pairs,
+            tables,
             settings,
             cluster=named_cluster,
             unplaced=unplaced,
@@ -189,8 +192,8 @@ def prepare(
         record["encoder"] = found and found.description
         record["shares"] = asdict(ShareSettings()) if len(corpus.shares) else None
         record["inputs"] = [{"name": each.name, "language": each.language, **identify(each.path)} for each in parsed]
-        record["dictionaries"] = [identify(table) for table in listed if pairs is not None]
-        record["corrections"] = [identify(table) for table in corrected if pairs is not None]
+        record["dictionaries"] = [identify(table) for table in listed if tables]
+        record["corrections"] = [identify(table) for table in corrected if tables]
         if pairs is not None and chosen is not None and chosen.parts_of_speech:
             save_arrow(folder / _TAGGERS_DICTIONARY, pa.table(dict(pairs.items())))
         record |= write_outputs(folder, corpus)
@@ -276,7 +279,9 @@ def _check_translation(
             raise InputError(f"The dictionary {path} does not exist.")
     if no_links and (paths or encoder):
         raise InputError(f"--no-links cannot go with {'a dictionary' if paths else 'an encoder'}. Leave out one.")
-    if len(languages) == 2 and not (paths or no_links) and (encoder is None or settings.dictionary_links):
+    if len(languages) > 2 and settings.dictionary_links:
+        raise InputError(f"--preset paper is for one or two languages, and this run has {len(languages)}.")
+    if len(languages) > 1 and not (paths or no_links) and (encoder is None or settings.dictionary_links):
         case = "With --preset paper" if settings.dictionary_links else "Without an encoder"
         raise InputError(
             f"{case}, {' and '.join(sorted(languages))} can share topics only through a dictionary. "
@@ -284,20 +289,25 @@ def _check_translation(
         )
 
 
-def _obtain_encoder(name: str | None, is_default: bool, languages: int, has_dictionary: bool) -> Encoder | None:
+def _obtain_encoder(name: str | None, is_default: bool, languages: Sequence[str], tables: PairTables) -> Encoder | None:
     """A run goes on without the default encoder if it can. This comes before the tagging, so a failure wastes none."""
-    cause = "No encoder is used."
+    cause, unlisted = (
+        "No encoder is used.",
+        [both for both in combinations(languages, 2) if not len(tables.get(both, ()))],
+    )
     if name is not None:
         try:
             return find_encoder(name)
         except EncoderUnavailable as error:
-            if not is_default or (languages > 1 and not has_dictionary):
+            if not is_default or unlisted:
                 advice = "Try again, or give --encoder FOLDER, or --encoder none" + " with a --dictionary" * (
-                    languages > 1
+                    len(languages) > 1
                 )
                 raise InputError(f"{error} {advice}.") from None
             cause = str(error)
-    if has_dictionary:
+    if tables and unlisted and len(languages) > 2:
+        raise InputError(f"Without an encoder each two languages need a dictionary; {describe(unlisted[0])} have none.")
+    if tables and not unlisted:
         log.warning("%s Translations come from the dictionary alone, and there are no families of words.", cause)
     elif name is not None:
         log.warning("%s The run goes on, without families of words.", cause)

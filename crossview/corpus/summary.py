@@ -1,4 +1,4 @@
-"""How much of each language reaches the other through translations."""
+"""How much of each language reaches the others through translations."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from crossview.corpus.vocabulary import LOCAL_NAME, UNLINKED, linked_within
 def word_table(corpus: Corpus) -> pd.DataFrame:
     """A row for each of `tagged.words`, with its `tokens` in the modelled documents and three flags.
 
-    `modelled`: it is in the vocabulary. `translated`: a translation of it occurs in the other language's text.
+    `modelled`: it is in the vocabulary. `translated`: a translation of it occurs in another language's text.
     `linked`: such a translation is in the vocabulary too, so that the two can share a topic.
     """
     tagged = corpus.tagged
@@ -28,7 +28,7 @@ def coverage(corpus: Corpus) -> pd.DataFrame:
     words. `text_share` judges the translations: it is the share of all tokens, modelled or not, that are `translated`.
     Empty with one language.
     """
-    words = _bilingual_words(corpus)
+    words = _words_to_translate(corpus)
     tokens = words["tokens"]
     counts = pd.DataFrame(
         {
@@ -48,27 +48,30 @@ def coverage(corpus: Corpus) -> pd.DataFrame:
 
 
 def unmatched_words(corpus: Corpus) -> pd.DataFrame:
-    """`language, kind, word, pos, tokens` of words with no translation in the other language's text, commonest first.
+    """`language, kind, word, pos, tokens` of words with no translation in another language's text, commonest first.
 
     These are the words of the vocabulary, and those that a translation would bring into it. Empty with one language.
     """
-    words = _bilingual_words(corpus)
+    words = _words_to_translate(corpus)
     wanted = words["modelled"] | words.get("left_out", words["modelled"]).isin([LOCAL_NAME, UNLINKED])
     unmatched = words.loc[wanted & ~words["translated"], ["language", "kind", "word", "pos", "tokens"]]
     return unmatched.sort_values("tokens", ascending=False, kind="stable", ignore_index=True)
 
 
 def share_rows(corpus: Corpus) -> pd.DataFrame:
-    """The shares in words: `language, word, pos, tokens, translation, translation_pos, share`, commonest word first."""
+    """`language, word, pos, tokens, translation, translation_pos, share, translation_language`, commonest first."""
     words = word_table(corpus)
     table = words[["language", "word", "pos", "tokens"]].take(corpus.shares["word"])
     other = words.take(corpus.shares["translation"])
     table = table.assign(
-        translation=other["word"].array, translation_pos=other["pos"].array, share=corpus.shares["share"].array
+        translation=other["word"].array,
+        translation_pos=other["pos"].array,
+        share=corpus.shares["share"].array,
+        translation_language=other["language"].array,
     )
     return table.sort_values(["language", "tokens"], ascending=[True, False], kind="stable", ignore_index=True)
 
 
-def _bilingual_words(corpus: Corpus) -> pd.DataFrame:
+def _words_to_translate(corpus: Corpus) -> pd.DataFrame:
     words = word_table(corpus)
-    return words if len(corpus.tagged.languages) == 2 else words.iloc[:0]
+    return words if len(corpus.tagged.languages) > 1 else words.iloc[:0]

@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from crossview.corpus.links import LINK_COLUMNS, link_languages, no_links
+from crossview.corpus.links import link_languages, link_table, no_links
 from crossview.corpus.prepared import Corpus
 from crossview.corpus.settings import CorpusSettings
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.corpus.vocabulary import choose_vocabulary
-from crossview.dictionaries.combine import Dictionary, read_dictionaries
+from crossview.dictionaries.combine import Dictionary, PairTables, read_by_language_pair
 from crossview.dictionaries.weights import rank_pairs
 from crossview.errors import InputError
 from crossview.parallel import Workers
@@ -24,7 +24,7 @@ _SHARE_FOR_LINK = 0.05
 
 
 class Translated(NamedTuple):
-    """`Corpus` describes the first three. `matched` is each word's summed shares, where the links come from them."""
+    """`Corpus` describes the first three. `matched` is each word's summed shares in the language that has most."""
 
     translations: pd.DataFrame
     shares: pd.DataFrame
@@ -35,21 +35,25 @@ class Translated(NamedTuple):
 def translate(
     tagged: TaggedCorpus,
     counted: NDArray[np.bool_],
-    pairs: pd.DataFrame | None,
+    pairs: pd.DataFrame | PairTables | None,
     settings: CorpusSettings,
     encoder: Encoder | None,
     workers: Workers,
 ) -> Translated:
     """Learn from an encoder, a dictionary's `pairs`, both or neither. Frequencies are those of `counted` documents."""
-    listed, tokens = link_languages(tagged, pairs, settings.link_names), tagged.count_tokens(counted)
+    languages, tokens = tagged.languages, tagged.count_tokens(counted)
+    if isinstance(pairs, pd.DataFrame):
+        pairs = {(languages[0], languages[1]): pairs} if len(languages) > 1 else None
+    pairs = pairs or {}
+    listed = link_table(*(link_languages(tagged, both, own, settings.link_names) for both, own in pairs.items()))
     vectors = encode_vocabulary(tagged, counted, settings, encoder, workers) if encoder else None
     with threadpool_limits(workers.cores):
         shares = learn_shares(tagged.words["language"], tokens, vectors, listed)
-    if pairs is not None and len(tagged.languages) == 2:
-        shares = apply_corrections(shares, tagged.words, tokens, tagged.languages, pairs)
+    shares = _corrected(shares, tagged, tokens, pairs)
     if vectors is None or shares.empty or settings.dictionary_links:
         return Translated(listed, shares, vectors, None)
-    matched = np.bincount(shares["word"], shares["share"], len(tokens)).astype(float)
+    into = shares.groupby(tagged.words["language"].to_numpy()[shares["translation"]])
+    matched = np.max([np.bincount(own["word"], own["share"], len(tokens)) for _, own in into], axis=0)
     return Translated(_links_from_shares(tagged, shares, tokens), shares, vectors, matched)
 
 
@@ -66,15 +70,24 @@ def encode_vocabulary(
 
 
 def _links_from_shares(tagged: TaggedCorpus, shares: pd.DataFrame, tokens: NDArray[np.int64]) -> pd.DataFrame:
-    """Pairs of one kind, ranked by the tokens that they stand for."""
+    """Pairs of one kind, ranked between each two languages by the tokens that they stand for."""
     ends, kind = shares[["word", "translation"]].to_numpy(), tagged.words["kind"].to_numpy()
     table = shares.assign(score=shares["share"] * tokens[ends[:, 0]])
-    from_first = (tagged.words["language"] == tagged.languages[0]).to_numpy()[ends[:, :1]]
-    table[["first", "second"]] = np.where(from_first, ends, ends[:, ::-1])
+    language = pd.Index(tagged.languages).get_indexer(tagged.words["language"])
+    table[["first", "second"]] = np.where(language[ends[:, :1]] < language[ends[:, 1:]], ends, ends[:, ::-1])
     table = table[kind[ends[:, 0]] == kind[ends[:, 1]]]
     table = table.groupby(["first", "second"], as_index=False).agg({"share": "max", "score": "sum"})
-    links = rank_pairs(table[table["share"] >= _SHARE_FOR_LINK])
-    return links[list(LINK_COLUMNS)].astype(LINK_COLUMNS).sort_values(["first", "first_rank"], ignore_index=True)
+    table = table[table["share"] >= _SHARE_FOR_LINK]
+    by_languages = table.groupby([language[table["first"]], language[table["second"]]])
+    return link_table(*(rank_pairs(own) for _, own in by_languages))
+
+
+def _corrected(
+    shares: pd.DataFrame, tagged: TaggedCorpus, tokens: NDArray[np.int64], pairs: PairTables
+) -> pd.DataFrame:
+    for languages, own in pairs.items():
+        shares = apply_corrections(shares, tagged.words, tokens, languages, own)
+    return shares
 
 
 def correct_shares(corpus: Corpus, corrections: Dictionary) -> Corpus:
@@ -83,8 +96,8 @@ def correct_shares(corpus: Corpus, corrections: Dictionary) -> Corpus:
     The topic model's links stay as they are, so a model that was trained on the corpus still fits it.
     """
     tagged = corpus.tagged
-    if len(tagged.languages) != 2:
+    if len(tagged.languages) == 1:
         raise InputError("--corrections pairs the words of two languages, and this run has one.")
-    pairs = read_dictionaries((), tagged.languages, corrections=corrections)
+    pairs = read_by_language_pair((), tagged.languages, corrections=corrections)
     tokens = tagged.count_tokens(corpus.document_is_modelled)
-    return replace(corpus, shares=apply_corrections(corpus.shares, tagged.words, tokens, tagged.languages, pairs))
+    return replace(corpus, shares=_corrected(corpus.shares, tagged, tokens, pairs))

@@ -48,7 +48,7 @@ def select_documents(corpus: Corpus, documents: ArrayLike) -> Corpus:
 def relabel_communities(corpus: Corpus, names: Sequence[str], community_of_document: ArrayLike) -> Corpus:
     """Put the documents in new communities, such as two random halves. Each takes its documents' language.
 
-    If a language is no longer used, its words leave the vocabulary and nothing is linked.
+    If a language is no longer used, its words leave the vocabulary and lose their links.
     """
     tagged = corpus.tagged
     labels: NDArray[np.int32] = np.asarray(community_of_document, np.int32)
@@ -66,11 +66,13 @@ def relabel_communities(corpus: Corpus, names: Sequence[str], community_of_docum
     in_use = tagged.words["language"].isin(relabelled.languages).to_numpy()
     if vectors is not None:
         vectors = WordVectors(*(array[in_use[vectors.words]] for array in vectors))
-    if len(relabelled.languages) == 1:
-        translations, shares = translations.iloc[:0], shares.iloc[:0]
-    elif relabelled.languages != tagged.languages:
+    if relabelled.languages != tagged.languages:
+        shares = shares[in_use[shares["word"]] & in_use[shares["translation"]]]
+        translations = translations[in_use[translations["first"]] & in_use[translations["second"]]]
+        language = pd.Index(relabelled.languages).get_indexer(tagged.words["language"])
+        turned = language[translations["first"]] > language[translations["second"]]
         swapped = {"first": "second", "second": "first", "first_rank": "second_rank", "second_rank": "first_rank"}
-        translations = translations.rename(columns=swapped)
+        translations = pd.concat([translations[~turned], translations[turned].rename(columns=swapped)]).sort_index()
     return replace(
         corpus,
         tagged=relabelled,

@@ -66,7 +66,7 @@ def choose_vocabulary(
     """For each row of `tagged.words`, why it is left out, or "" if it is modelled.
 
     Args:
-        matched: The sum of each word's translation shares, where an encoder found them.
+        matched: Each word's summed shares in the language that has most, where an encoder found them.
     """
     words, counts = tagged.words, count_words(tagged, counted)
     tokens = counts.tokens.sum(axis=0)
@@ -105,7 +105,7 @@ def linked_within(marked: NDArray[np.bool_], translations: pd.DataFrame) -> NDAr
 def _local_names(
     words: pd.DataFrame, tokens: NDArray[np.int64], translations: pd.DataFrame, matched: NDArray[np.float64] | None
 ) -> NDArray[np.bool_]:
-    """Names that the other language has enough text to use, and hardly does. They make topics of one language."""
+    """Names that the other languages have enough text to use, and hardly do. They make topics of one language."""
     is_topic = (words["kind"] == "topic").to_numpy()
     own_size = pd.Series(tokens * is_topic).groupby(words["language"]).transform("sum").to_numpy()
     expected = tokens * (tokens[is_topic].sum() - own_size) / np.maximum(own_size, 1)

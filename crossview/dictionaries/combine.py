@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -23,6 +23,7 @@ from crossview.reading.records import JSON_SUFFIXES, TABLE_SUFFIXES, format_of, 
 from crossview.reading.sources import require_language
 
 Dictionary: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+PairTables: TypeAlias = dict[tuple[str, str], pd.DataFrame]
 _KEY = ["first", "second", "pos"]
 
 
@@ -55,17 +56,48 @@ def read_dictionaries(
     ]
     if not files:
         raise InputError(f"Documents in {describe(both)} need a dictionary. Give one with --dictionary.")
-    listed: list[pd.DataFrame] = []
-    corrected: list[pd.DataFrame] = []
+    tables = []
     for file, is_corrections in files:
-        parts = [part for part in _read_entries(file, both, is_corrections) if part.headwords]
-        tables = [_pairs(entries, both) for entries in parts]
-        if not is_corrections and not any(map(len, tables)):
-            name = file if isinstance(file, Path) else "The table of word pairs"
-            raise InputError(f"{name} holds no single-word translations between {describe(both)}.")
-        for table in tables:
-            (corrected if "action" in table else listed).append(table)
-    return _combine(listed, corrected)
+        own = [_pairs(part, both) for part in _read_entries(file, both, is_corrections) if part.headwords]
+        if not is_corrections and not any(map(len, own)):
+            raise InputError(f"{_name(file)} holds no single-word translations between {describe(both)}.")
+        tables += own
+    return _combine(tables)
+
+
+def read_by_language_pair(
+    paths: Dictionary | Iterable[Dictionary],
+    languages: Sequence[str],
+    *,
+    corrections: Dictionary | Iterable[Dictionary] | None = None,
+) -> PairTables:
+    """`read_dictionaries` for each two of the languages that a file serves.
+
+    With more than two languages, a file must say which it is for: related languages cannot be told apart safely.
+    """
+    if len(languages) <= 2:
+        return {(languages[0], languages[-1]): read_dictionaries(paths, languages, corrections=corrections)}
+    tables: dict[tuple[str, str], list[pd.DataFrame]] = {both: [] for both in combinations(languages, 2)}
+    for is_corrections, files in ((False, paths), (True, corrections)):
+        for file in list_dictionaries(files):
+            found = [
+                (both, _pairs(part, both))
+                for both in tables
+                for part in _read_entries(file, both, is_corrections)
+                if part.headwords and set(part.languages or ()) == set(both)
+            ]
+            if not any(len(table) for _, table in found):
+                raise InputError(
+                    f"{_name(file)} holds no pairs that it says are between two of {', '.join(languages)}. "
+                    f"In a list of pairs, name the columns in a first row, as in {languages[0]},{languages[1]}."
+                )
+            for both, table in found:
+                tables[both].append(table)
+    return {both: _combine(own) for both, own in tables.items() if own}
+
+
+def _name(file: Path | pd.DataFrame) -> str:
+    return str(file) if isinstance(file, Path) else "The table of word pairs"
 
 
 def list_dictionaries(files: Dictionary | Iterable[Dictionary] | None) -> list[Path | pd.DataFrame]:
@@ -126,7 +158,8 @@ def _pairs(entries: Entries, languages: tuple[str, str]) -> pd.DataFrame:
     return pairs.rename(columns=dict(zip(("headword", "translation"), sides, strict=True)))
 
 
-def _combine(listed: list[pd.DataFrame], corrected: list[pd.DataFrame]) -> pd.DataFrame:
+def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    listed, corrected = ([table for table in tables if ("action" in table) == flag] for flag in (False, True))
     vetoes: list[Veto] = []
     added = []
     for table in corrected:

@@ -139,4 +139,6 @@ def _topics(
     priors = fastgibbs.Priors(settings.alpha, settings.beta, settings.perspective_beta)
     concepts = vocabulary.concept_numbers(chain.concepts), chain.concept_counts.toarray()
     seed_counts = None if chain.seed_counts is None else chain.seed_counts.tocoo()
-    return inference.fixed_topics(arrays, *concepts, np.concatenate(word_counts), priors, within_language=False, seed_counts=seed_counts)
+    return inference.fixed_topics(
+        arrays, *concepts, np.concatenate(word_counts), priors, within_language=False, seed_counts=seed_counts
+    )

@@ -34,7 +34,9 @@ def train_and_score(trial: Trial, sampler: Sampler) -> Scores:
 
     def topics(concept_counts: NDArray[np.number], word_counts: NDArray[np.number]) -> Topics:
         counts = sampler.state.concepts, concept_counts, word_counts
-        return fixed_topics(problem.arrays, *counts, problem.priors, within_language=True, seed_counts=sampler.state.seed_counts)
+        return fixed_topics(
+            problem.arrays, *counts, problem.priors, within_language=True, seed_counts=sampler.state.seed_counts
+        )
 
     sweeps, perplexities = _tracked_sweeps(problem.settings.sweeps), []
     while not sampler.finished:

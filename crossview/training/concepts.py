@@ -10,7 +10,7 @@ from fastgibbs.corpus import NO_WORD
 def complete_pairs(weights: csr_array, vocabulary: tuple[int, ...]) -> NDArray[np.int32]:
     """(links, languages) words: each pair, with the word of every other language that best translates its two.
 
-    Bare pairs would let two languages agree on a topic that a third ignores. With two languages the links are the pairs.
+    Bare pairs would let two languages agree on a topic that a third ignores. With two, the links are the pairs.
 
     Args:
         weights: As `dictionary_weights` lays them out.

@@ -84,7 +84,7 @@ def encode(tagged: TaggedCorpus, vocabulary: Vocabulary, chosen: NDArray[np.bool
 def dictionary_weights(corpus: Corpus, vocabulary: Vocabulary) -> csr_array:
     """The weight of each pair of modelled topic words that translate each other.
 
-    Rows are the words of all languages but the last, one language after another, and columns those of all but the first.
+    Rows are the words of each language in turn but the last, and columns those of each but the first.
     """
     first, second = (corpus.translations[side].to_numpy(np.intp) for side in ("first", "second"))
     kept = (vocabulary.kind_of_row[first] == 0) & (vocabulary.kind_of_row[second] == 0)

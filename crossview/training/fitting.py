@@ -14,7 +14,7 @@ from crossview.progress import progress_bar
 from crossview.training.encoding import Vocabulary, dictionary_weights, encode, kind_of_token, vocabulary_of
 from crossview.training.model import Chain, Model
 from crossview.training.sampling import Problem, Sampler, Snapshot, document_sums
-from crossview.training.seeds import seed_rows
+from crossview.training.seeds import check_seeds, seed_rows
 from crossview.training.settings import TrainSettings
 
 CHECKPOINT_SECONDS = 15.0
@@ -24,6 +24,7 @@ _LOCAL = Workers()
 def fit(corpus: Corpus, settings: TrainSettings, workers: Workers = _LOCAL) -> Model:
     """Train a model in memory. The same corpus and settings give the same model, whatever the workers."""
     problem = pose(corpus, settings)
+    check_seeds(corpus, settings)
     snapshots = run_chains(problem, workers, load=lambda chain: None, save=lambda chain, snapshot: None)
     return Model.of(corpus, problem.settings, (estimate(corpus, problem, snapshot) for snapshot in snapshots))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -96,6 +97,12 @@ def seed_rows(corpus: Corpus, settings: TrainSettings) -> NDArray[np.int64]:
     found, tagged = find_seed_words(corpus, settings), corpus.tagged
     language = pd.Index(tagged.languages).get_indexer(tagged.words["language"].take(found["row"]))
     return np.column_stack([found["topic"], language, vocabulary_of(corpus).number_of_row[found["row"]]])
+
+
+def with_usable_seeds(corpus: Corpus, settings: TrainSettings) -> TrainSettings:
+    """For a part of the corpus that the seeds were written for, which may lack their language."""
+    used = find_seed_words(corpus, settings)["seed"].unique() if settings.seeds else ()
+    return replace(settings, seeds=tuple(settings.seeds[number] for number in used))
 
 
 def check_seeds(corpus: Corpus, settings: TrainSettings) -> None:

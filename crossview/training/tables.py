@@ -20,7 +20,8 @@ def topic_words(model: Model, top: int = 30) -> pd.DataFrame:
     """Up to `top` words of each kind for each topic and community, among those that the community used there.
 
     `count` is the community's mean number of tokens of the word in the topic, and `probability` the posterior mean
-    that those counts give. Relegated words belong to no topic and are left out. With seeds, `label` names the seeded topics.
+    that those counts give. Relegated words belong to no topic and are left out.
+    With seeds, `label` names the seeded topics.
     """
     tagged, vocabulary, settings = model.corpus.tagged, vocabulary_of(model.corpus), model.settings
     concepts = model.reported.concepts

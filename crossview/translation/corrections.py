@@ -22,6 +22,8 @@ def apply_corrections(
     Args:
         pairs: From `read_dictionaries`, for these two `languages`. Only its corrections are used.
     """
+    between = words["language"].isin(languages).to_numpy()[shares[["word", "translation"]].to_numpy()].all(axis=1)
+    shares, elsewhere = shares[between], shares[~between]
     shares = shares[~_vetoed(shares, words, languages, pairs.attrs.get("vetoes", ()))]
     first, second = _added(pairs[pairs["score"] >= ADDED_SCORE], words, counts, languages)
     rates = relative_frequencies(words["language"], counts)
@@ -34,7 +36,7 @@ def apply_corrections(
     others = shares[~pd.MultiIndex.from_frame(shares[key]).isin(pd.MultiIndex.from_frame(added[key]))]
     room = (1 - np.bincount(word, share, len(words)))[others["word"]]
     scale = np.minimum(1, room / others.groupby("word")["share"].transform("sum"))
-    return share_table(added, others.assign(share=others["share"] * scale)[room > 1e-9])
+    return share_table(elsewhere, added, others.assign(share=others["share"] * scale)[room > 1e-9])
 
 
 def _vetoed(
