@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from crossview.corpus.links import link_languages, link_table, no_links
 from crossview.corpus.prepared import Corpus
@@ -47,9 +46,7 @@ def translate(
     pairs = pairs or {}
     listed = link_table(*(link_languages(tagged, both, own, settings.link_names) for both, own in pairs.items()))
     vectors = encode_vocabulary(tagged, counted, settings, encoder, workers) if encoder else None
-    with threadpool_limits(workers.cores):
-        shares = learn_shares(tagged.words["language"], tokens, vectors, listed)
-    shares = _corrected(shares, tagged, tokens, pairs)
+    shares = _corrected(learn_shares(tagged.words["language"], tokens, vectors, listed), tagged, tokens, pairs)
     if vectors is None or shares.empty or settings.dictionary_links:
         return Translated(listed, shares, vectors, None)
     into = shares.groupby(tagged.words["language"].to_numpy()[shares["translation"]])
