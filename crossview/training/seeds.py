@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from crossview.errors import InputError
 from crossview.progress import log
 from crossview.training.encoding import vocabulary_of
+from crossview.training.tables import seed_shares
 
 if TYPE_CHECKING:
     from crossview.corpus.prepared import Corpus
+    from crossview.training.model import Model
     from crossview.training.settings import TrainSettings
 
 MAX_SEED_WORDS = 20_000
@@ -120,6 +122,21 @@ def check_seeds(corpus: Corpus, settings: TrainSettings) -> None:
         )
     if missing:
         log.warning("These seeds are left out, as none is a %s (see vocabulary.csv): %s.", wanted, _listed(missing))
+
+
+def report_seeded_topics(model: Model) -> None:
+    """The text can overrule the seeds, and the label would then mislead."""
+    if not model.seeded:
+        return
+    main, share = seed_shares(model)
+    for topic, label in model.seeded.items():
+        log.info("%s is topic %d: %s.", label, topic, model.summary["words"][topic])
+        if main[topic] != topic:
+            log.warning(
+                "The topic labelled %r holds only %.0f%% of its seeds' tokens, and topic %d holds more. "
+                "Read its words before you trust the label.",
+                *(label, 100 * share[topic], main[topic]),
+            )
 
 
 def _listed(seeds: list[Seed], most: int = 30) -> str:

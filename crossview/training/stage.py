@@ -17,7 +17,7 @@ from crossview.training.fitting import estimate, pose, run_chains
 from crossview.training.matches import write_matches
 from crossview.training.model import Model
 from crossview.training.sampling import Problem, Snapshot, check_snapshot, without_sums
-from crossview.training.seeds import check_seeds
+from crossview.training.seeds import check_seeds, report_seeded_topics
 from crossview.training.settings import TrainSettings, choose_settings
 
 
@@ -144,6 +144,7 @@ def train(
             save_arrays(folder / f"model/sampler-{chain}.npz", without_sums(snapshot))
         model = Model.of(corpus, problem.settings, chains)
         _write(folder, model, problem)
+    report_seeded_topics(model)
     return model
 
 

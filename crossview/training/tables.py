@@ -55,7 +55,8 @@ def community_tokens(model: Model) -> NDArray[np.float64]:
 def topic_summary(model: Model) -> pd.DataFrame:
     """`topic, label, tokens, share` and, for each community, `share_NAME`: its part of the topic's topic words.
 
-    A seeded topic has the user's label. With seeds, `seeded` marks those, and `words` has every topic's commonest.
+    A seeded topic has the user's label. With seeds, `seed_share` is the part of its seeds' tokens that it holds, and
+    `words` has every topic's commonest.
     """
     tagged, tokens = model.corpus.tagged, community_tokens(model)
     sizes = tokens.sum(axis=0)
@@ -78,8 +79,17 @@ def topic_summary(model: Model) -> pd.DataFrame:
     table = pd.DataFrame(columns | shares)
     if seeded := model.seeded:
         named = [seeded.get(topic, label) for topic, label in enumerate(labels)]
-        table = table.assign(label=named, seeded=table["topic"].isin(seeded), words=labels)
+        table = table.assign(label=named, seed_share=seed_shares(model)[1], words=labels)
     return table
+
+
+def seed_shares(model: Model) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """For each topic, where most tokens of its seeds and their translations went, and its own share; NaN if unseeded."""
+    chain = model.reported
+    assert chain.seed_counts is not None
+    tokens = (chain.seed_counts.T.astype(bool) @ chain.concept_counts).toarray().astype(float)
+    totals = tokens.sum(axis=1)
+    return tokens.argmax(axis=1), tokens.diagonal() / np.where(totals > 0, totals, np.nan)
 
 
 def document_topics(model: Model) -> pd.DataFrame:

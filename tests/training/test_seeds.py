@@ -41,15 +41,15 @@ def test_labels_follow_their_topics_in_both_languages_and_every_chain(seeded):
         for topic, words in zip(chain.seeded_topics, (["debt", "deuda"], ["patient", "paciente"]), strict=True):
             assert [main_topic(model, chain, word) for word in words] == [topic, topic]
     summary, topics = seeded.table("topic_summary"), seeded.table("topics")
-    assert set(summary.query("seeded")["label"]) == set(SEEDS)
+    assert set(summary.query("seed_share > 0.5")["label"]) == set(SEEDS)
     assert {"debt", "deuda"} <= set(topics.query("label == 'Money'")["word"])
 
 
-def test_seeds_part_what_the_text_alone_would_join(prepared_demo):
-    seeds = {"One": ["inflation"], "Other": ["unemployment"]}
-    model = fit(prepared_demo.corpus(), TrainSettings(topics=3, sweeps=60, seeds=seeds))
-    found = [main_topic(model, model.reported, word) for word in ("inflación", "desempleo")]
-    assert [model.seeded.get(topic) for topic in found] == ["One", "Other"]
+def test_a_label_that_the_text_overrules_is_pointed_out(new_run, caplog):
+    model = train(new_run(), topics=3, sweeps=60, seeds={"One": ["inflation"], "Other": ["inflation"]})
+    lost = model.summary.loc[model.summary["seed_share"].idxmin(), "label"]
+    assert caplog.text.count("holds only") == 1
+    assert f"{lost!r} holds only" in caplog.text
 
 
 def test_seeds_are_in_the_prior_and_never_counted_as_tokens(seeded):
