@@ -44,7 +44,7 @@ def found(model, pair):
     """How often a block's nearest mixture in the other language is its translation's, over both directions."""
     tagged = model.corpus.tagged
     rows = pd.DataFrame({"id": tagged.documents["id"], "side": tagged.community_of_document}).reset_index()
-    rows = rows.assign(id=rows["id"].str.partition("#")[0]).pivot(index="id", columns="side", values="index")
+    rows = rows.pivot(index="id", columns="side", values="index")
     rows = rows[[tagged.languages.index(code) for code in pair]].dropna().to_numpy(int)
     one, other = (model.reported.mixtures[own] for own in rows.T)
     return (translation_retrieval(one, other) + translation_retrieval(other, one)) / 2

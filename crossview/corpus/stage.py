@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from crossview.corpus.build import build_corpus
 from crossview.corpus.cleaning import as_tagged, clean, without_stored_boilerplate
@@ -28,13 +27,9 @@ from crossview.parallel import Workers
 from crossview.progress import log
 from crossview.reading import parse_sources, read_documents
 from crossview.storage import Run
-from crossview.storage.corpus_files import load_arrow, save_arrow
 from crossview.storage.files import StrPath
 from crossview.tagging import choose_tagger, word_kinds
 from crossview.translation import Encoder, EncoderUnavailable, ShareSettings, encoder_name, find_encoder
-
-# Where the builtin tagger took its tags from the dictionary, it needs them again for new documents.
-_TAGGERS_DICTIONARY = "corpus/dictionary.arrow"
 
 
 def prepare(
@@ -147,12 +142,10 @@ def prepare(
             tables = read_by_language_pair(listed, intake.languages, corrections=corrected)
         elif listed or corrected:
             log.warning("All documents are in one language, so the dictionaries are not used.")
-        pairs = next(iter(tables.values()), None) if len(intake.languages) == 2 else None
         chosen = None
         if intake.untagged():
-            classes = _classes(kinds)
-            dictionary = None if pairs is None else lambda: pairs
-            chosen = choose_tagger(tagger, intake.languages, pipelines, dictionary=dictionary, **classes)
+            raw = [code for code in intake.languages if code in (*intake.untagged(), *(pipelines or ()))]
+            chosen = choose_tagger(tagger, raw, pipelines, encoder=encoder, **_classes(kinds))
             chosen = chosen.with_styles(intake.styles())
         found = _obtain_encoder(model, encoder is None, intake.languages, tables)
         record["tagging_fingerprint"] = fingerprint = intake.fingerprint(chosen) if chosen else None
@@ -194,8 +187,6 @@ def prepare(
         record["inputs"] = [{"name": each.name, "language": each.language, **identify(each.path)} for each in parsed]
         record["dictionaries"] = [identify(table) for table in listed if tables]
         record["corrections"] = [identify(table) for table in corrected if tables]
-        if pairs is not None and chosen is not None and chosen.parts_of_speech:
-            save_arrow(folder / _TAGGERS_DICTIONARY, pa.table(dict(pairs.items())))
         record |= write_outputs(folder, corpus)
         record |= report_cleaning(folder, corpus, cleaned, changed, record["tagger"], named_cluster is None)
     return corpus
@@ -238,10 +229,9 @@ def tag_like(
     intake.check_languages()
     chosen = None
     if intake.untagged():
-        name = record["tagger"]["name"] if record["tagger"] else "auto"
-        path = stored.path / _TAGGERS_DICTIONARY
-        dictionary = (lambda: load_arrow(path).to_pandas(ignore_metadata=True)) if path.exists() else None
-        chosen = choose_tagger(name, known.languages, pipelines, dictionary=dictionary, **_classes(settings["kinds"]))
+        names = {code: each["tagger"] for code, each in (record["tagger"] or {}).get("languages", {}).items()}
+        raw = [code for code in known.languages if code in (*names, *intake.untagged(), *(pipelines or ()))]
+        chosen = choose_tagger(names, raw, pipelines, encoder=settings.get("encoder"), **_classes(settings["kinds"]))
         chosen = chosen.with_styles(record["tagger"].get("styles", {}) if record["tagger"] else intake.styles())
         if record["tagger"] not in (None, chosen.description):
             log.warning("This tagger or its version is not the one in run.json, so some words may be read differently.")

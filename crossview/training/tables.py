@@ -84,7 +84,7 @@ def topic_summary(model: Model) -> pd.DataFrame:
 
 
 def seed_shares(model: Model) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """For each topic, where most tokens of its seeds and their translations went, and its own share; NaN if unseeded."""
+    """For each topic, where most tokens of its seeds and their translations are, and its own share, or NaN."""
     chain = model.reported
     assert chain.seed_counts is not None
     tokens = (chain.seed_counts.T.astype(bool) @ chain.concept_counts).toarray().astype(float)
