@@ -76,6 +76,8 @@ def synthetic_model(
     counts = rng.poisson(factor[:, None] * mixtures[:, :, None] * rates[community])
     counts = np.dstack([counts, nouns, shown])
     document, topic, word = (np.repeat(index, counts[counts > 0]) for index in np.nonzero(counts))
+    order = np.lexsort((rng.random(len(document)), document))
+    topic, word = topic[order], word[order]
     side = np.array([distinct.index(language) for language in languages])[community[document]]
     first_noun = words * len(distinct)
     noun = np.where(word == words, topic, topics + word - words - 1)
@@ -91,6 +93,9 @@ def synthetic_model(
     translations = pd.DataFrame(pairs, columns=["first", "second"], dtype=int)
     translations = translations.assign(weight=np.where(translations["first"] == translations["second"], 2, 1.5))
     translations["second"] += words
+    linked = np.vstack([translations[["first", "second"]], concepts]) if len(distinct) == 2 else np.zeros((0, 2), int)
+    shares = pd.DataFrame(np.vstack([linked, linked[:, ::-1]]), columns=["word", "translation"])
+    shares["share"] = 1 / shares.groupby("word")["word"].transform("size")
     tagged = TaggedCorpus(
         communities=tuple(Community("abcdef"[g], language) for g, language in enumerate(languages)),
         documents=pd.DataFrame({"id": np.arange(len(community)).astype(str)}),
@@ -103,7 +108,13 @@ def synthetic_model(
         length_of_token=np.zeros(len(row), np.uint8),
     )
     corpus = Corpus(
-        tagged, np.ones(len(table), bool), np.ones(len(community), bool), translations, cluster, pd.DataFrame()
+        tagged,
+        np.ones(len(table), bool),
+        np.ones(len(community), bool),
+        translations,
+        cluster,
+        pd.DataFrame(),
+        shares=shares,
     )
     own = [community[document] == g for g in range(len(documents))]
     chain = Chain(
