@@ -163,7 +163,7 @@ def prepare(
         cleaned = clean(tagged, counted, settings)
         del tagged, earlier
         # Dictionaries translate single words, so without an encoder a phrase would only lose its links.
-        finds = settings.find_phrases and (found is not None or pairs is None)
+        finds = settings.find_phrases and (found is not None or not tables)
         counted &= (cleaned.original == own) & finds
         joined = join_phrases(cleaned.tagged, intake.is_running_text, counted, settings.phrases)
         cleaned = cleaned._replace(tagged=joined.tagged)
