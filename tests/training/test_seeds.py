@@ -92,7 +92,8 @@ def test_held_out_scores_allow_for_seeds(new_run):
 
 def test_a_file_as_people_save_it(tmp_path):
     path = tmp_path / "seeds.csv"
-    text = "My seeds\n\nLabel;WORD;Language\nMigración;Refugee;English\n\nmigración ;asilo, frontera;\nTax;value_added;EN\n"
+    text = "My seeds\n\nLabel;WORD;Language\n"
+    text += "Migración;Refugee;English\n\nmigración ;asilo, frontera;\nTax;value_added;EN\n"
     path.write_text(text, encoding="cp1252")
     expected = [("asilo", ""), ("frontera", ""), ("refugee", "en")]
     assert read_seeds(path) == (*(Seed("Migración", *each) for each in expected), Seed("Tax", "value added", "en"))
