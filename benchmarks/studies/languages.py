@@ -17,6 +17,7 @@ from crossview.corpus import prepare
 from crossview.evaluation.measures import translation_retrieval
 from crossview.storage import Run
 from crossview.training import train
+from crossview.training.tables import community_tokens
 
 DATA, WORK = map(Path, sys.argv[1:3])
 EUROPARL = ("en", "es", "de", "fr", "pt")
@@ -36,8 +37,10 @@ def files(corpus, languages):
 
 
 def news():
-    shares = trained("news", files("news", ("en", "es", "ru")), 50).summary.filter(like="share_")
-    print(f"{(shares.min(axis=1) >= 1 / 6).sum()} of 50 topics have a sixth of their tokens in each language.")
+    tokens = community_tokens(trained("news", files("news", ("en", "es", "ru")), 50))
+    for name, own in (("as they are", tokens), ("were they of equal size", tokens / tokens.sum(axis=1)[:, None])):
+        shared = (own.min(axis=0) >= own.sum(axis=0) / 6).sum()
+        print(f"Topics with a sixth of their tokens in each language, {name}: {shared} of 50")
 
 
 def found(model, pair):
@@ -61,7 +64,7 @@ def retrieval():
 def dealt():
     """Each block goes to one language, so the sides share no text and differ in nothing but language."""
     blocks = {code: pd.read_json(path, lines=True) for code, path in files("parallel-europarl", EUROPARL).items()}
-    for seed in range(3):
+    for seed in range(2):
         hands = np.array_split(np.random.default_rng(seed).permutation(blocks["en"]["id"]), len(EUROPARL))
         sources = {code: own[own["id"].isin(hand)] for (code, own), hand in zip(blocks.items(), hands, strict=True)}
         result = find_contrasts(trained(f"dealt-{seed}", sources))
