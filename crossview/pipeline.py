@@ -11,6 +11,7 @@ from crossview.contrasts.pairs import choose_pairs
 from crossview.contrasts.result import check_test
 from crossview.corpus import Corpus, prepare
 from crossview.corpus.inputs import refuse_other_inputs
+from crossview.reading import parse_sources
 from crossview.report import report
 from crossview.storage import Run
 from crossview.storage.files import StrPath
@@ -60,9 +61,9 @@ def run(
     """
     training = {field.name: options.pop(field.name) for field in fields(TrainSettings) if field.name in options}
     # A mistake in a later stage's settings should not wait for the tagging.
-    choose_settings(preset, topics=None if topics == "auto" else topics, **training)
-    if test is not None:
-        check_test(test)
+    settings = choose_settings(preset, topics=None if topics == "auto" else topics, **training)
+    named = parse_sources(sources, options.get("by"), options.get("language"))
+    _check_languages({source.language for source in named} - {None}, settings, test)
     pairs = pairs and list(pairs)
 
     folder = Run(output)
@@ -72,9 +73,16 @@ def run(
     else:
         Checkpoints(folder).refuse_to_lose_work(overwrite)
         _check_comparisons(prepare(sources, output, **shared, **options), pairs, groups)
+    _check_languages({each["language"] for each in folder.record("prepare")["communities"]}, settings, test)
     model = train(folder, topics=topics, resume=resume, **shared, **training)
     found = contrasts(folder, test=test, pairs=pairs, groups=groups, threads=threads, model=model)
     return Results(folder, model, found, report(folder, model=model))
+
+
+def _check_languages(languages: set[Any], settings: TrainSettings, test: str | None) -> None:
+    settings.check_languages(len(languages))
+    if test is not None:
+        check_test(test, len(languages))
 
 
 def _check_comparisons(corpus: Corpus, pairs: Iterable[Sequence[str]] | None, groups: Any) -> None:

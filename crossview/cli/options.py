@@ -120,7 +120,7 @@ def preparing(
         list[Path] | None, Option("--dictionary", metavar="FILE", help="More evidence of translations. Repeatable.")
     ] = None,
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Your own word pairs to add and to veto.")] = None,
-    no_links: Annotated[bool, Option("--no-links", help="Model two languages apart, untranslated.")] = False,
+    no_links: Annotated[bool, Option("--no-links", help="Model the languages apart, untranslated.")] = False,
     cluster: Annotated[
         str | None,
         Option(
@@ -188,6 +188,12 @@ def training(
             metavar="NAME",
             help="multiple-static, single-static or single-infer, then -include or -relegate. "
             "[default: multiple-static-include]",
+        ),
+    ] = None,
+    seeds: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Start named topics from your nouns: a table with columns label, word [, language]."
         ),
     ] = None,
     chains: Annotated[int | None, Option(metavar="C", help="More than 1 measures stability. [default: 1]")] = None,

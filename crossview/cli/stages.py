@@ -16,7 +16,7 @@ def run(sources: Sources, output: NewRunFolder, **options: Any) -> None:
 
 @with_options(groups.reading, groups.preparing, groups.working)
 def prepare(sources: Sources, output: NewRunFolder, **options: Any) -> None:
-    """Read and tag documents, and choose the vocabulary. Two languages are linked through their dictionaries."""
+    """Read and tag documents, link their languages, and choose the vocabulary."""
     from crossview.corpus import prepare
 
     prepare(sources, output, **given(options))

@@ -28,9 +28,11 @@ ONE_SIDED_COLUMNS = ["topic", "community", "versus", "share", "versus_share", "r
 OVERLAP_COLUMNS = ["community", "versus", "comparable", "documents", "clusters", "apart"]
 
 
-def check_test(test: str) -> None:
+def check_test(test: str, languages: int = 1) -> None:
     if test not in TESTS:
         raise InputError(f"There is no test {test!r}. Choose from: {', '.join(TESTS)}.")
+    if test == "paper" and languages > 2:
+        raise InputError(f"--test paper is for one or two languages, and this run has {languages}.")
 
 
 @dataclass(frozen=True, repr=False)

@@ -75,7 +75,7 @@ def refuse_other_inputs(run: Run, sources: Any, **options: Any) -> None:
     asked["languages"] = [new.language or old["language"] for new, old in zip(parsed, record["inputs"], strict=False)]
     for name in ("dictionaries", "corrections"):
         hashes = [identify(table)["sha256"] for table in list_dictionaries(asked.pop(name, None))]
-        if hashes and len(languages) == 2:
+        if hashes and len(languages) > 1:
             asked[name] = hashes
     if "encoder" in asked:
         asked["encoder"] = encoder_name(asked["encoder"])

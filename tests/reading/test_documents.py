@@ -69,7 +69,6 @@ def test_ways_to_name_communities(tmp_path):
         ("en=no such file.csv", {}, "does not exist"),
         ("en=", {}, "needs a path"),
         ({"democrats": FRAME}, {}, "democrats:en=PATH"),
-        ({"en": FRAME, "es": FRAME, "ru": FRAME}, {}, "one or two languages"),
         ({"a:en": FRAME, "a:es": FRAME}, {}, "both en and es"),
         (FRAME, {}, "no language is given"),
         ({"en": FRAME}, {"by": "side"}, "no column 'side'"),
