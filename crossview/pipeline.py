@@ -9,6 +9,8 @@ from crossview.contrasts import Contrasts, contrasts
 from crossview.contrasts.groups import read_groups
 from crossview.contrasts.pairs import choose_pairs
 from crossview.contrasts.result import check_test
+from crossview.contrasts.study.covariates import read_covariates, read_time
+from crossview.contrasts.study.tables import check_adjustable
 from crossview.corpus import Corpus, prepare
 from crossview.corpus.inputs import refuse_other_inputs
 from crossview.reading import parse_sources
@@ -45,6 +47,8 @@ def run(
     test: str | None = None,
     pairs: Iterable[Sequence[str]] | None = None,
     groups: Any = None,
+    adjust: str | Iterable[str] = (),
+    over: str | None = None,
     resume: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
@@ -64,7 +68,8 @@ def run(
     settings = choose_settings(preset, topics=None if topics == "auto" else topics, **training)
     named = parse_sources(sources, options.get("by"), options.get("language"))
     _check_languages({source.language for source in named} - {None}, settings, test)
-    pairs = pairs and list(pairs)
+    pairs, adjust = pairs and list(pairs), [adjust] if isinstance(adjust, str) else list(adjust)
+    check_adjustable(test or preset, adjust)
 
     folder = Run(output)
     shared: dict[str, Any] = {"preset": preset, "overwrite": overwrite, "threads": threads, "scheduler": scheduler}
@@ -72,10 +77,12 @@ def run(
         refuse_other_inputs(folder, sources, preset=preset, **options)
     else:
         Checkpoints(folder).refuse_to_lose_work(overwrite)
-        _check_comparisons(prepare(sources, output, **shared, **options), pairs, groups)
+        _check_comparisons(prepare(sources, output, **shared, **options), pairs, groups, adjust, over)
     _check_languages({each["language"] for each in folder.record("prepare")["communities"]}, settings, test)
     model = train(folder, topics=topics, resume=resume, **shared, **training)
-    found = contrasts(folder, test=test, pairs=pairs, groups=groups, threads=threads, model=model)
+    found = contrasts(
+        folder, test=test, pairs=pairs, groups=groups, adjust=adjust, over=over, threads=threads, model=model
+    )
     return Results(folder, model, found, report(folder, model=model))
 
 
@@ -85,8 +92,12 @@ def _check_languages(languages: set[Any], settings: TrainSettings, test: str | N
         check_test(test, len(languages))
 
 
-def _check_comparisons(corpus: Corpus, pairs: Iterable[Sequence[str]] | None, groups: Any) -> None:
+def _check_comparisons(
+    corpus: Corpus, pairs: Iterable[Sequence[str]] | None, groups: Any, adjust: list[str], over: str | None
+) -> None:
     """Refuse before the training what `contrasts` would refuse after it."""
-    choose_pairs(corpus, pairs)
+    read_covariates(corpus, adjust, choose_pairs(corpus, pairs))
+    if over is not None:
+        read_time(corpus, over)
     if groups is not None:
         read_groups(groups, corpus)

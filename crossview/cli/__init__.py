@@ -16,6 +16,7 @@ from crossview.cli.evaluation import compare, infer
 from crossview.cli.options import OptionsOnce
 from crossview.cli.report import report
 from crossview.cli.stages import prepare, run, train
+from crossview.cli.study import concordance, sketch
 from crossview.cli.validate import validate
 from crossview.errors import InputError
 
@@ -29,7 +30,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, prepare, train, contrasts, report, check, compare, infer, validate, associations):
+for command in (
+    demo,
+    run,
+    prepare,
+    train,
+    contrasts,
+    report,
+    concordance,
+    sketch,
+    check,
+    compare,
+    infer,
+    validate,
+    associations,
+):
     app.command()(command)
 app.add_typer(behaviour, name="behaviour")
 

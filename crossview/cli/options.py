@@ -234,6 +234,12 @@ def testing(
         Path | None,
         Option(metavar="FILE", help="Words to test together: a table with columns group, word [, language, pos]."),
     ] = None,
+    adjust: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Numbers, dates or categories to hold equal. Repeatable.")
+    ] = None,
+    over: Annotated[
+        str | None, Option(metavar="COLUMN", help="Follow topic shares and findings over these dates or numbers.")
+    ] = None,
 ) -> None: ...
 
 

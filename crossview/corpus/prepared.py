@@ -30,7 +30,7 @@ class Corpus:
             six authors or nine outlets. A community's documents with no value in the column are one source.
         shares: `word, translation, share`: two rows of `tagged.words` in different languages, of any kinds, and
             P(translation | word). A word's shares sum to at most 1; the rest is unmatched. Empty with one language.
-        vectors: What the encoder made of the vocabulary: with one language, of its perspective words. None without one.
+        vectors: What the encoder made of the vocabulary: with one language, less names and rare nouns. Or None.
     """
 
     tagged: TaggedCorpus

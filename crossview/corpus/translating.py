@@ -20,6 +20,8 @@ from crossview.translation import Encoder, WordVectors, apply_corrections, learn
 
 # A pair is a concept of the topic model if it takes this share of one of its words.
 _SHARE_FOR_LINK = 0.05
+# A rarer noun could not be tested against its near-synonyms.
+_LEAST_NOUN_TOKENS = 10
 
 
 class Translated(NamedTuple):
@@ -57,13 +59,14 @@ def translate(
 def encode_vocabulary(
     tagged: TaggedCorpus, counted: NDArray[np.bool_], settings: CorpusSettings, encoder: Encoder, workers: Workers
 ) -> WordVectors:
-    """Only words that can be modelled get a vector; with one language, only perspective words, for their families."""
+    """Only words that can be modelled get a vector; with one language, only perspective words and common nouns."""
     # Words such as "say" are not modelled, but without them their translations would be matched to something else.
     left_out = choose_vocabulary(tagged, counted, no_links(), replace(settings, stop_words=(), max_share=1))
-    wanted = np.asarray(left_out == "")
+    wanted, tokens = np.asarray(left_out == ""), tagged.count_tokens(counted)
     if len(tagged.languages) == 1:
-        wanted = wanted & (tagged.words["kind"] == "perspective").to_numpy()
-    return word_vectors(tagged, tagged.count_tokens(counted) * wanted, encoder, workers)
+        common_noun = (tagged.words["pos"] == "NOUN") & (tokens >= _LEAST_NOUN_TOKENS)
+        wanted = wanted & (common_noun | (tagged.words["kind"] == "perspective")).to_numpy()
+    return word_vectors(tagged, tokens * wanted, encoder, workers)
 
 
 def _links_from_shares(tagged: TaggedCorpus, shares: pd.DataFrame, tokens: NDArray[np.int64]) -> pd.DataFrame:

@@ -82,12 +82,12 @@ def test_a_run_stored_without_shares_gets_them_from_its_links(toy_texts, diction
     pd.testing.assert_frame_equal(opened.shares, made.shares)
 
 
-def test_one_language_gets_vectors_for_its_perspective_words(toy_texts, toy_encoder, tmp_path):
+def test_one_language_gets_vectors_for_its_perspective_words_and_common_nouns(toy_texts, toy_encoder, tmp_path):
     corpus = prepare(
         {"a:en": toy_texts["en"][:15], "b:en": toy_texts["en"][15:]}, tmp_path, encoder=toy_encoder, **OPTIONS
     )
     words = corpus.tagged.words.iloc[corpus.vectors.words]
-    assert set(words["kind"]) == {"perspective"}
+    assert set(words.query("kind == 'topic'")["pos"]) == {"NOUN"}
     assert set(words["word"]) >= {"rise", "fall", "win", "lose"}
     assert corpus.shares.empty
     with pytest.raises(InputError, match="this run has one"):
