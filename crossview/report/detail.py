@@ -14,7 +14,9 @@ class Detail:
         communities: For each topic, those that use it most.
         words, documents: For each topic and community shown.
         findings: In all.
-        others: Results for word groups, and near misses: this many of each.
+        others: Families, results for word groups, doubted words and near misses: this many of each.
+        keywords: In all.
+        pairs: Topic shares, tests of them, and notes that a topic is rare on one side: this many of each.
         lines: Concordance lines for each side of each finding.
     """
 
@@ -23,6 +25,8 @@ class Detail:
     documents: int
     findings: int
     others: int
+    keywords: int
+    pairs: int
     lines: int
 
     @classmethod
@@ -33,13 +37,15 @@ class Detail:
             return max(least, min(int(value), most))
 
         communities = min(communities, within(2, size / 2500 / topics, 40))
-        findings = min(findings, int(size / 4000))
+        findings = min(findings, int(size / (6000 if communities == 2 else 9000)))
         cards = topics * communities
         return cls(
             communities=communities,
             words=within(1, size / 400 / cards, 30),
             documents=within(0, size / 3000 / cards, 2),
             findings=findings,
-            others=int(size / 30_000),
-            lines=within(1, size / 1100 / (findings + topics), 8),
+            others=int(size / 70_000),
+            keywords=int(size / 7000),
+            pairs=int(size / 4000),
+            lines=within(1, size / 1800 / (findings + topics), 8),
         )

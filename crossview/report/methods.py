@@ -5,8 +5,9 @@ from typing import Any
 
 from crossview.pages import render_page
 from crossview.reading.languages import language_name
-from crossview.report.overview import dictionary_names
-from crossview.report.wording import describe_classes, shorten
+from crossview.report.labels import HIDDEN, Labels
+from crossview.report.overview import cleaning_steps, dictionary_names, encoder_name, ratios_are_relative
+from crossview.report.wording import describe_classes, describe_communities
 from crossview.storage import Run
 from crossview.training.model import Model
 
@@ -14,6 +15,8 @@ COMMUNITIES_NAMED = 8
 
 # A work is listed when the paragraph holds its key.
 _REFERENCES = {
+    "Bell and McCaffrey": "Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear "
+    "regression with multi-stage samples. Survey Methodology, 28(2), 169–181.",
     "Benjamini and Hochberg": "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a "
     "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B, 57(1), 289–300.",
     "Deerwester et al.": "Deerwester, S., Dumais, S. T., Furnas, G. W., Landauer, T. K. and Harshman, R. (1990). "
@@ -33,11 +36,12 @@ _REFERENCES = {
 }
 
 
-def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[str, list[str]]:
+def write_methods(run: Run, model: Model, summary: Mapping[str, Any], labels: Labels) -> tuple[str, list[str]]:
     """The paragraph and its references."""
     prepared, trained = run.record("prepare"), run.record("train")
     communities = prepared["communities"]
-    sizes = (f"{shorten(row['name'], 40)}: {row['modelled']:,}" for row in communities)
+    titles = [community["title"] for community in describe_communities(model.corpus.tagged)]
+    sizes = (f"{title}: {row['modelled']:,}" for title, row in zip(titles, communities, strict=False))
     text = render_page(
         "crossview.report",
         "methods.txt",
@@ -47,6 +51,13 @@ def write_methods(run: Run, model: Model, summary: Mapping[str, Any]) -> tuple[s
         languages=[language_name(code) for code in model.corpus.tagged.languages],
         classes=describe_classes(model.corpus.tagged),
         dictionaries=dictionary_names(run),
+        encoder=encoder_name(run),
+        # The documents that were left out have a sentence of their own.
+        cleaning=[step for step in cleaning_steps(prepared).values() if not step.startswith("left out")],
+        relative=ratios_are_relative(summary),
+        corrected=bool(run.record("contrasts").get("corrections")),
+        merged=list(map(len, labels.merges)),
+        hidden=labels.given.count(HIDDEN),
         settings=model.settings,
         version=trained["versions"]["crossview"],
         summary=summary,
