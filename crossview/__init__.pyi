@@ -14,9 +14,9 @@ from . import tagging as tagging
 from . import training as training
 from . import validation as validation
 from .contrasts import check as check
-from .contrasts import find_contrasts as find_contrasts
 from .contrasts import concordance as concordance
 from .contrasts import document_term_matrix as document_term_matrix
+from .contrasts import find_contrasts as find_contrasts
 from .contrasts import find_differences as find_differences
 from .contrasts import noun_choice as noun_choice
 from .contrasts import sketch as sketch

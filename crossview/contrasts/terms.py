@@ -95,7 +95,7 @@ class Lexicon:
         )
         self.spellings, self.tags = words["word"].to_numpy(object), words["pos"].astype("category").to_numpy(object)
         self.is_topic = (words["kind"] == "topic").to_numpy()
-        used = self.in_language.any(axis=0)
+        used = self.in_language[0] | self.in_language[1]
         table = table[used[table["word"]] & used[table["translation"]]]
         places = table["word"].to_numpy(np.int32), table["translation"].to_numpy(np.int32)
         self.shares = csr_array((table["share"].to_numpy(np.float32), places), (len(words),) * 2)

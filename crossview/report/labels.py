@@ -102,7 +102,9 @@ def read_labels(table: StrPath | pd.DataFrame | None, model: Model) -> Labels:
             raise InputError(f"The label of topic {cell} has {len(name):,} characters. The limit is {LONGEST_LABEL}.")
         if given.setdefault(int(topic), name) != name:
             raise InputError(f"Topic {cell} has two labels, {given[int(topic)]!r} and {name!r}. Keep one.")
-    nouns = [shorten(label, LONGEST_LABEL) or "(unused)" for label in model.summary.get("words", model.summary["label"])]
+    nouns = [
+        shorten(label, LONGEST_LABEL) or "(unused)" for label in model.summary.get("words", model.summary["label"])
+    ]
     given = model.seeded | given
     labels = Labels([given.get(topic, "") for topic in range(model.topic_count)], nouns)
     if not labels.shown:
