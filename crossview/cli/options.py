@@ -120,7 +120,7 @@ def preparing(
         list[Path] | None, Option("--dictionary", metavar="FILE", help="More evidence of translations. Repeatable.")
     ] = None,
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Your own word pairs to add and to veto.")] = None,
-    no_links: Annotated[bool, Option("--no-links", help="Model two languages apart, untranslated.")] = False,
+    no_links: Annotated[bool, Option("--no-links", help="Model the languages apart, untranslated.")] = False,
     cluster: Annotated[
         str | None,
         Option(
@@ -190,6 +190,12 @@ def training(
             "[default: multiple-static-include]",
         ),
     ] = None,
+    seeds: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Start named topics from your nouns: a table with columns label, word [, language]."
+        ),
+    ] = None,
     chains: Annotated[int | None, Option(metavar="C", help="More than 1 measures stability. [default: 1]")] = None,
     match_at: Annotated[
         str | None, Option(metavar="SWEEPS", callback=whole_numbers, help="When an infer variant matches words again.")
@@ -227,6 +233,12 @@ def testing(
     groups: Annotated[
         Path | None,
         Option(metavar="FILE", help="Words to test together: a table with columns group, word [, language, pos]."),
+    ] = None,
+    adjust: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Numbers, dates or categories to hold equal. Repeatable.")
+    ] = None,
+    over: Annotated[
+        str | None, Option(metavar="COLUMN", help="Follow topic shares and findings over these dates or numbers.")
     ] = None,
 ) -> None: ...
 

@@ -70,7 +70,7 @@ def find_contrasts(
         >>> result = find_contrasts(model, groups={"motion": ["rise", "fall", "subir", "caer"]})
         >>> result.findings.query("kind == 'topic'")
     """
-    check_test(test)
+    check_test(test, len(model.corpus.tagged.languages))
     cores, corpus = Workers(threads).cores, model.corpus
     chosen = choose_pairs(corpus, pairs, with_rest=test == "documents")
     listed = pd.DataFrame({"group": [], "row": []}) if groups is None else read_groups(groups, corpus)

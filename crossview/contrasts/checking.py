@@ -20,6 +20,7 @@ from crossview.progress import log
 from crossview.storage import Run, write_csv
 from crossview.storage.files import StrPath
 from crossview.training import VARIANTS, fit
+from crossview.training.seeds import with_usable_seeds
 
 MAX_SPLITS = 1000
 HISTOGRAM_BINS = 20
@@ -118,7 +119,7 @@ def check(
                 log.info("%s has too few groups for a %s split.", name, way)
                 break
             log.info("A %s split: %d against %d documents.", way, *_sizes(halves))
-            refitted = fit(halves, replace(settings, seed=int(rng.integers(2**32))), workers)
+            refitted = fit(halves, replace(with_usable_seeds(halves, settings), seed=int(rng.integers(2**32))), workers)
             results.append((way, find_contrasts(refitted, test=test, stop_words=stop_words_of(run), threads=threads)))
     if not results:
         raise InputError(f"{name} cannot be split: it has fewer than two documents, clusters or sources.")

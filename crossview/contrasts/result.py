@@ -57,9 +57,11 @@ def _empty(table: str) -> Callable[[], pd.DataFrame]:
     return lambda: pd.DataFrame(columns=STUDY_COLUMNS[table])
 
 
-def check_test(test: str) -> None:
+def check_test(test: str, languages: int = 1) -> None:
     if test not in TESTS:
         raise InputError(f"There is no test {test!r}. Choose from: {', '.join(TESTS)}.")
+    if test == "paper" and languages > 2:
+        raise InputError(f"--test paper is for one or two languages, and this run has {languages}.")
 
 
 @dataclass(frozen=True, repr=False)

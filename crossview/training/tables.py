@@ -21,6 +21,7 @@ def topic_words(model: Model, top: int = 30) -> pd.DataFrame:
 
     `count` is the community's mean number of tokens of the word in the topic, and `probability` the posterior mean
     that those counts give. Relegated words belong to no topic and are left out.
+    With seeds, `label` names the seeded topics.
     """
     tagged, vocabulary, settings = model.corpus.tagged, vocabulary_of(model.corpus), model.settings
     concepts = model.reported.concepts
@@ -41,7 +42,8 @@ def topic_words(model: Model, top: int = 30) -> pd.DataFrame:
             columns = {"topic": cells.col[order].astype(int), "community": community.name, "kind": name, "rank": rank}
             columns |= {"word": words["word"].array, "pos": words["pos"].array, "probability": probability[order]}
             parts.append(pd.DataFrame(columns | {"count": cells.data[order].astype(float).round(3)}))
-    return pd.concat(parts).sort_values("topic", kind="stable", ignore_index=True)
+    table = pd.concat(parts).sort_values("topic", kind="stable", ignore_index=True)
+    return table.assign(label=table["topic"].map(model.seeded).fillna("")) if model.seeded else table
 
 
 def community_tokens(model: Model) -> NDArray[np.float64]:
@@ -51,7 +53,11 @@ def community_tokens(model: Model) -> NDArray[np.float64]:
 
 
 def topic_summary(model: Model) -> pd.DataFrame:
-    """`topic, label, tokens, share` and, for each community, `share_NAME`: its part of the topic's topic words."""
+    """`topic, label, tokens, share` and, for each community, `share_NAME`: its part of the topic's topic words.
+
+    A seeded topic has the user's label. With seeds, `seed_share` is the part of its seeds' tokens that it holds, and
+    `words` has every topic's commonest.
+    """
     tagged, tokens = model.corpus.tagged, community_tokens(model)
     sizes = tokens.sum(axis=0)
     language_of = {community.name: community.language for community in tagged.communities}
@@ -70,7 +76,20 @@ def topic_summary(model: Model) -> pd.DataFrame:
         for community, own in zip(tagged.communities, tokens, strict=True)
     }
     columns = {"topic": np.arange(model.topic_count), "label": labels, "tokens": sizes, "share": sizes / sizes.sum()}
-    return pd.DataFrame(columns | shares)
+    table = pd.DataFrame(columns | shares)
+    if seeded := model.seeded:
+        named = [seeded.get(topic, label) for topic, label in enumerate(labels)]
+        table = table.assign(label=named, seed_share=seed_shares(model)[1], words=labels)
+    return table
+
+
+def seed_shares(model: Model) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """For each topic, where most tokens of its seeds and their translations are, and its own share, or NaN."""
+    chain = model.reported
+    assert chain.seed_counts is not None
+    tokens = (chain.seed_counts.T.astype(bool) @ chain.concept_counts).toarray().astype(float)
+    totals = tokens.sum(axis=1)
+    return tokens.argmax(axis=1), tokens.diagonal() / np.where(totals > 0, totals, np.nan)
 
 
 def document_topics(model: Model) -> pd.DataFrame:
