@@ -110,7 +110,7 @@ def describe_contrasts(
     """Each contrast with its two `sides`: that of the community that uses the word more, then the other's."""
     glosses = {
         f"{name}_gloss": _gloss_lists(shown, name, side, glossary)
-        for name, side in (("subject", "community"), ("instead", "versus"))
+        for name, side in (("word", "community"), ("subject", "community"), ("instead", "versus"))
     }
     rows = page_rows(with_ratios(shown).assign(**glosses), communities)
     nouns = evidence.nouns

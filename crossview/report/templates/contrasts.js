@@ -93,9 +93,14 @@ function openingRow(row, cells, content) {
   return details;
 }
 
+// With two languages, what a word was compared with already translates it for every reader.
+const glossesWords = new Set(communities.map(({ language }) => language).filter(Boolean)).size > 2;
+
 function contrastRow(row, axis, withTopic) {
   const [noun] = row.sides[0].nouns;
-  const headword = [noun && el("span.partner", {}, "[", inLanguage("span", row.community, noun[0]), gloss(noun[1]), "] "), comparedWith(row)];
+  const headword = [
+    glossesWords && row.word_gloss && [gloss(`(${row.word_gloss})`), " "],
+    noun && el("span.partner", {}, "[", inLanguage("span", row.community, noun[0]), gloss(noun[1]), "] "), comparedWith(row)];
   return openingRow(row, ratioCells(row, axis, headword, [whereFound(row, withTopic), wordsInstead(row), support(row)]), () => evidence(row));
 }
 
@@ -128,4 +133,4 @@ function contrastSections(rows, pairs, { withTopic = false, step = 20 } = {}) {
 
 // Everything that a contrast's row shows in words, for searches.
 const rowTexts = (row) => [
-  row.word, row.members, row.translations, row.subject, row.subject_gloss, row.instead, row.instead_gloss, ...(row.sides[0].nouns[0] ?? []).slice(0, 2)];
+  row.word, row.word_gloss, row.members, row.translations, row.subject, row.subject_gloss, row.instead, row.instead_gloss, ...(row.sides[0].nouns[0] ?? []).slice(0, 2)];
