@@ -49,6 +49,7 @@ def run(
     groups: Any = None,
     adjust: str | Iterable[str] = (),
     over: str | None = None,
+    labels: Any = None,
     resume: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
@@ -57,7 +58,8 @@ def run(
 ) -> Results:
     """Prepare documents, train a model, find its contrasts and write the report.
 
-    Takes the options of `prepare`, `train` and `contrasts`. With `resume`, an interrupted run goes on where it stopped.
+    Takes the options of `prepare`, `train` and `contrasts`, and the report's `labels`. With `resume`, an interrupted
+    run goes on where it stopped.
 
     Example:
         >>> results = run("speeches.csv", "speeches", by="party", language="en", topics=20)
@@ -83,7 +85,7 @@ def run(
     found = contrasts(
         folder, test=test, pairs=pairs, groups=groups, adjust=adjust, over=over, threads=threads, model=model
     )
-    return Results(folder, model, found, report(folder, model=model))
+    return Results(folder, model, found, report(folder, labels=labels, model=model))
 
 
 def _check_languages(languages: set[Any], settings: TrainSettings, test: str | None) -> None:

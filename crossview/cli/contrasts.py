@@ -17,7 +17,7 @@ def contrasts(
     threads: Threads = None,
     **options: Any,
 ) -> None:
-    """Find where communities differ: in their keywords, their shares of the topics, and their words within a topic."""
+    """Find where communities differ. This tests their keywords, their topic shares and their words within a topic."""
     from crossview.contrasts import contrasts
 
     contrasts(run, corrections=corrections, threads=threads, **given(options))

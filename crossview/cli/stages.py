@@ -4,19 +4,20 @@ from typing import Any
 
 from crossview.cli import options as groups
 from crossview.cli.options import NewRunFolder, RunFolder, Sources, given, with_options
+from crossview.cli.report import Labels
 
 
 @with_options(groups.reading, groups.preparing, groups.training, groups.sampling, groups.testing, groups.working)
-def run(sources: Sources, output: NewRunFolder, **options: Any) -> None:
+def run(sources: Sources, output: NewRunFolder, labels: Labels = None, **options: Any) -> None:
     """Go from your documents to a report. This is prepare, train, contrasts and report in a row."""
     from crossview.pipeline import run
 
-    run(sources, output, **given(options))
+    run(sources, output, labels=labels, **given(options))
 
 
 @with_options(groups.reading, groups.preparing, groups.working)
 def prepare(sources: Sources, output: NewRunFolder, **options: Any) -> None:
-    """Read and tag documents, link their languages, and choose the vocabulary."""
+    """Read, tag and clean documents. Link their languages, and choose the vocabulary."""
     from crossview.corpus import prepare
 
     prepare(sources, output, **given(options))

@@ -51,7 +51,7 @@ def sketch(
     ] = None,
     output: _CsvFile = None,
 ) -> None:
-    """Show the adjectives and verbs that go with a noun, and test which of them one community uses more."""
+    """Show the adjectives and verbs that go with a noun. Test which of them one community uses more."""
     from crossview.contrasts import sketch
     from crossview.contrasts.result import FINDING_LEVEL
 

@@ -45,6 +45,20 @@ def test_keywords_are_of_any_class_and_say_what_remains(plain, model):
     assert words.loc["welcome", ["count", "versus_count"]].tolist() == counts[["left", "right"]].tolist()
 
 
+def test_a_word_that_every_document_holds_is_a_keyword_by_its_rate(tmp_path):
+    random = np.random.default_rng(0)
+    others = [f"v{letter}" for letter in "abcdefgh"]
+    rows = [
+        (side, list(random.choice(["tax", "law", "war"], 10)), ["want"] * uses + list(random.choice(others, 40 - uses)))
+        for side, extra in (("a", 6), ("b", 2))
+        for uses in 1 + random.poisson(extra, 60)
+    ]
+    table = pd.DataFrame(rows, columns=["side", "topic_words", "perspective_words"])
+    crossview.prepare(table, tmp_path, by="side", language="en", max_share=1)
+    found = find_differences(crossview.train(tmp_path, topics=2, sweeps=10)).keyword_findings
+    assert users(found)["want"] == "a"
+
+
 def test_adjusting_removes_what_the_years_explain(plain, adjusted, topic_of):
     assert {topic_of("deficit"), topic_of("teacher")} <= set(plain.share_findings["topic"])
     assert topic_of("deficit") not in set(adjusted.share_findings["topic"])

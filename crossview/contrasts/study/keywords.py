@@ -38,6 +38,9 @@ def keyword_rows(sides: Sides, units: Units, stop_words: Collection[str], like: 
         # is how widely the word is used (Egbert and Biber 2019).
         spread = sides.compare(sides.balance(_dispersion(documents, size), size), terms, 1)
         p = spread["p"].where(spread["side"] == rows["side"], 1).fillna(rows["p"])
+        # A word that most passages hold on both sides can differ only in its rate, so either test may show it.
+        everywhere = rows["versus_rate"] / 1000 * _passage_length(documents, size) > 1
+        p = p.mask(everywhere, np.minimum(2 * np.minimum(p, rows["p"]), 1))
         rows["p"] = p.where(rows["p"] <= FINDING_LEVEL, np.maximum(p, rows["p"]))
     rows = sides.describe(rows.dropna(subset="p"), terms, units.totals)
     return rows if like is None else rows.join(_what_remains(sides, like, terms, rows[rows["p"] <= FINDING_LEVEL]))
@@ -50,13 +53,14 @@ def _whole_documents(units: Units) -> Units:
     return replace(documents, tokens=counts)
 
 
-def _dispersion(documents: Units, size: NDArray[np.floating]) -> Units:
-    """Each count becomes the number of passages that would hold the word, if the document were dealt into passages.
+def _passage_length(documents: Units, size: NDArray[np.floating]) -> float:
+    """That of the shorter side's median document, so that long and short documents count alike."""
+    return max(pd.Series(size).groupby(documents.side).median().min(), 1)
 
-    They are as long as the shorter side's median document, so that long and short documents count alike.
-    """
-    passage = max(pd.Series(size).groupby(documents.side).median().min(), 1)
-    counts = documents.tokens.copy()
+
+def _dispersion(documents: Units, size: NDArray[np.floating]) -> Units:
+    """Each count becomes the number of passages that would hold the word, if the document were dealt into passages."""
+    passage, counts = _passage_length(documents, size), documents.tokens.copy()
     passages = np.repeat(np.maximum(size / passage, 1), np.diff(counts.indptr))
     counts.data = (passages * (1 - (1 - 1 / passages) ** counts.data)).astype(np.float32)
     return replace(documents, tokens=counts)
