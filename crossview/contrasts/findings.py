@@ -41,8 +41,10 @@ class PairTests:
 
         A dictionary alone gives rough shares, and a family has tokens enough to make a small error significant.
         """
-        rough = self.corpus.vectors is None or table == "families"
-        return self.settings.least_ratio**0.5 if self.lexicon.translated and rough else 1
+        if not self.lexicon.translated:
+            return 1
+        least = self.settings.least_ratio
+        return least if self.corpus.vectors is None else least**0.5 if table == "families" else 1
 
     def p_values(self, terms: Terms, table: str) -> pd.DataFrame:
         return Scan(self.comparison.balance, terms, self.pool).p_values(self.settings, self.margin(table))

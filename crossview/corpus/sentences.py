@@ -1,7 +1,7 @@
 """The sentences of all documents, found and hashed in one pass over the stored text."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -93,12 +93,7 @@ def _scan(
         while at <= end:
             kind, size = _LINE_BREAK, 1
             if at < end:
-                code: Any = np.int64(text[at])
-                if code >= 0xC0:
-                    size = 2 + (code >= 0xE0) + (code >= 0xF0)
-                    code &= 0x7F >> size
-                    for following in range(at + 1, at + size):
-                        code = code << 6 | text[following] & 0x3F
+                code, size = read_character(text, at)
                 kind = int(classes[code]) if code < len(classes) else _OTHER
             if kind > _HANDLE:
                 word = word * _MULTIPLIER + kind
@@ -150,3 +145,15 @@ def _known_ending(hash_of_word: NDArray[np.int64], endings: NDArray[np.int64]) -
         ):
             cut = place
     return cut
+
+
+@numba.njit(inline="always")
+def read_character(text: NDArray[np.uint8], at: int) -> tuple[int, int]:
+    """The code point that starts at a byte of UTF-8, and how many bytes it takes."""
+    code, size = np.int64(text[at]), 1
+    if code >= 0xC0:
+        size = 2 + int(code >= 0xE0) + int(code >= 0xF0)
+        code &= 0x7F >> size
+        for following in range(at + 1, at + size):
+            code = code << 6 | text[following] & 0x3F
+    return int(code), size

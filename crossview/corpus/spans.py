@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from crossview.corpus.sentences import read_character
 from crossview.corpus.tagged import TaggedCorpus
 from crossview.tagging.spelling import english_key, lower_case, without_accents
 
@@ -205,12 +206,7 @@ def _scan(
         while at <= end:
             kind, size = _MARK, 1
             if at < end:
-                code: Any = np.int64(text[at])
-                if code >= 0xC0:
-                    size = 2 + (code >= 0xE0) + (code >= 0xF0)
-                    code &= 0x7F >> size
-                    for following in range(at + 1, at + size):
-                        code = code << 6 | text[following] & 0x3F
+                code, size = read_character(text, at)
                 kind = int(classes[code]) if code < len(classes) else _MARK
             if kind > _SILENT:
                 if began < 0:

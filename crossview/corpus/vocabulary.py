@@ -138,7 +138,7 @@ def _too_common(
     words = tagged.words
     sizes = np.bincount(tagged.community_of_document[counted], minlength=len(tagged.communities))
     documents = pd.Series(sizes).groupby([community.language for community in tagged.communities]).sum()
-    share = counts.documents / np.maximum(words["language"].map(documents).to_numpy(np.int64), 1)
+    share = counts.documents / np.maximum(words["language"].map(documents).fillna(0).to_numpy(np.int64), 1)
     if max_share is not None:
         return share > max_share
     general = general_words(words)

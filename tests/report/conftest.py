@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from pypdfium2 import PdfDocument
 from selenium import webdriver
+from selenium.common import ElementNotInteractableException, StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
@@ -161,9 +162,15 @@ class Tab:
         return self.until(lambda: self.texts(selector))[0]
 
     def click(self, selector, text=""):
-        element = self.find(selector, text)
-        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
-        element.click()
+        # A view is drawn a moment after the click that asks for it, and may replace the element that was found.
+        def clicked(_):
+            element = self.find(selector, text)
+            self.run("arguments[0].scrollIntoView({block: 'center'})", element)
+            return element.click() or True
+
+        replaced = ElementNotInteractableException, StaleElementReferenceException
+        WebDriverWait(self.driver, 30, 0.05, replaced).until(clicked)
+        self.driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
 
     def choose(self, name, option):
         Select(self.find(f"select[name={name}]")).select_by_visible_text(option)
