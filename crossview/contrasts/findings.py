@@ -39,12 +39,13 @@ class PairTests:
     def margin(self, table: str) -> float:
         """The ratio that a difference must be shown to exceed, where errors of translation could pass for one.
 
-        A dictionary alone gives rough shares, and a family has tokens enough to make a small error significant.
+        A dictionary alone gives rough shares, and a family or group has tokens enough to make a small error count.
         """
         if not self.lexicon.translated:
             return 1
-        least = self.settings.least_ratio
-        return least if self.corpus.vectors is None else least**0.5 if table == "families" else 1
+        if table != "words":
+            return self.settings.least_ratio**0.5
+        return self.settings.least_ratio if self.corpus.vectors is None else 1
 
     def p_values(self, terms: Terms, table: str) -> pd.DataFrame:
         return Scan(self.comparison.balance, terms, self.pool).p_values(self.settings, self.margin(table))

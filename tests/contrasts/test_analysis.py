@@ -63,7 +63,7 @@ def test_a_topic_that_no_document_has_leaves_the_others_their_numbers(make_model
 
 
 def test_every_pair_and_each_against_the_rest_is_compared_unless_some_are_named(make_model):
-    model = make_model(documents=(500, 500, 500), languages=["en", "es", "en"], burst=0.2, change=plant)
+    model = make_model(documents=(900, 900, 900), languages=["en", "es", "en"], burst=0.2, change=plant)
     found = find_contrasts(model).findings.query("word == 'en0'").sort_values("versus")
     found["translations"] = found["translations"].map(lambda words: ", ".join(sorted(words.split(", "))))
     assert found[["community", "versus", "translations"]].to_numpy().tolist() == [

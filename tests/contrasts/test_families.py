@@ -54,7 +54,7 @@ def test_a_finding_names_the_word_that_the_other_side_uses_in_its_place(make_mod
 
 
 def test_across_languages_a_swap_of_near_synonyms_is_put_down_to_translation(make_model):
-    model = make_model(change=swap, languages=["en", "es"], documents=(600, 600))
+    model = make_model(change=swap, languages=["en", "es"], documents=(600, 600), burst=0.2)
     assert set(find_contrasts(model).findings["word"]) == {"en60", "es61"}
     result = find_contrasts(with_vectors(model, 2))
     assert result.findings.empty
