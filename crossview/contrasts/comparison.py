@@ -36,6 +36,10 @@ class Balance:
         self.units, self.size, self.windows, self.propensity = units, size, windows, propensity
         self.first_subject = first_subject or windows.shape[0]
         signed = ((units.side == 0) - propensity) * size
+        counted = size * windows[[0]].toarray()[0]
+        # The ridge draws propensities towards the middle, so e(1 − e) overstates how much the sides vary around them.
+        spread = counted @ ((units.side == 0) - propensity) ** 2, counted @ (propensity * (1 - propensity))
+        self.calibration = float((spread[0] + 1e-9) / (spread[1] + 1e-9))
         totals = np.maximum(windows @ np.column_stack([signed.clip(min=0), -signed.clip(max=0)]), 1e-9)
         rows = []
         for first in range(0, windows.shape[0], 64):
@@ -43,7 +47,7 @@ class Balance:
             window = first + np.repeat(np.arange(block.shape[0], dtype=np.int32), np.diff(block.indptr))
             block.data *= signed[block.indices] / totals[window, units.side[block.indices]]
             rows.append(features.weighted_sums(block))
-        self.regression = RateRegression(features, units.side, size * windows[[0]].toarray()[0], ridge, np.vstack(rows))
+        self.regression = RateRegression(features, units.side, counted, ridge, np.vstack(rows))
 
 
 class Comparison:

@@ -73,7 +73,7 @@ def fit_propensity(features: Features, side: NDArray[np.int8], size: Floats, rid
 
 
 class RateRegression:
-    """Ridge least squares of a word's rate on the features, weighted by size, with the sides pooled."""
+    """Ridge least squares of a word's rate on the features, weighted by size, with slopes that the sides share."""
 
     def __init__(
         self, features: Features, side: NDArray[np.int8], size: Floats, ridge: float, imbalance: Floats
@@ -81,13 +81,14 @@ class RateRegression:
         """`imbalance` is (windows, features): the differences between the sides' mean features."""
         sample, _ = _sample(side, size)
         size, table = size[sample], features.rows(sample)
-        # Only differences between the sides' features are used, so centring stands in for an intercept.
-        table -= size @ table / max(size.sum(), 1)
+        first_units = np.count_nonzero(side == 0)
+        cut = np.searchsorted(sample, first_units)
+        # Each side has its own intercept, or features that tell the sides apart would explain the difference itself.
+        for own in (slice(cut), slice(cut, None)):
+            table[own] -= size[own] @ table[own] / max(size[own].sum(), 1)
         gram = (table.T @ (table * size[:, None])).astype(float)
         gram += ridge * max(size.sum(), 1) / max(len(size), 1) * np.eye(len(gram))
         self._directions = solve(gram, imbalance.T, assume_a="pos").T.astype(np.float32)
-        first_units = np.count_nonzero(side == 0)
-        cut = np.searchsorted(sample, first_units)
         self._sides = (sample[:cut], table[:cut]), (sample[cut:] - first_units, table[cut:])
 
     def explained(self, side: int, counts: csr_array) -> Floats:

@@ -48,7 +48,7 @@ class Scan:
         sums = np.zeros((max(part[-1] + 1, 2), len(self.terms) + 1, len(Sums._fields)))
         for counts, side in zip(self._counts, self._of_side, strict=True):
             inside = slice(*np.searchsorted(members, [side.start, side.stop]))
-            of_units = self._size[side], self._other_chance[side], units.cluster[side], part[side]
+            of_units = self._size[side], self._other_chance[side], balance.calibration, units.cluster[side], part[side]
             arrays = counts.indptr, counts.indices, counts.data
             tally(arrays, members[inside] - side.start, weights[inside], *of_units, sums)
         return sums.transpose(2, 0, 1)

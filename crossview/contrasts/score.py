@@ -14,7 +14,7 @@ Z_95 = float(ndtri(0.975))
 class Sums(NamedTuple):
     """Sums over one window, each (sides, terms). y is a term's count in a unit, and M the unit's size.
 
-    A unit has its window's weight w, its overlap weight a = w·|g − e|, and b = w·√(e(1 − e)), which is the size that a
+    A unit has its window's weight w, its overlap weight a = w·|g − e|, and b = w·√(c·e(1 − e)), the size that a
     would have if the sides were dealt afresh. Squares and products are of a cluster's totals.
     """
 
@@ -59,20 +59,22 @@ def tally(
     window: NDArray[np.float32],
     size: NDArray[np.float32],
     other_chance: NDArray[np.float32],
+    calibration: float,
     cluster: NDArray[np.int32],
     part: NDArray[np.int32],
     sums: NDArray[np.float64],
 ) -> None:
     """Add one side's `members` of a window, in rising order, to (parts, terms and then size, fields of `Sums`).
 
-    `counts` are the CSR arrays of the side's (units, terms). A part is a side or a source. `other_chance` is |g − e|.
+    `counts` are the CSR arrays of the side's (units, terms). A part is a side or a source. `other_chance` is |g − e|,
+    and `calibration` is c.
     """
     start, term, count = counts
     last = sums.shape[1] - 1
     open_cluster, touched, used = np.zeros((last + 1, 3)), np.empty(last + 2, np.uint32), 0
     for place, unit in enumerate(members):
         w, chance, own = window[place], other_chance[unit], sums[part[unit]]
-        a, b, end = w * chance, w * np.sqrt(chance * (1 - chance)), np.uint64(start[unit + 1])
+        a, b, end = w * chance, w * np.sqrt(calibration * chance * (1 - chance)), np.uint64(start[unit + 1])
         for entry in range(np.uint64(start[unit]), end + np.uint64(1)):
             t, y = (np.uint32(term[entry]), count[entry]) if entry < end else (np.uint32(last), size[unit])
             holds = w * min(y, np.float32(1))

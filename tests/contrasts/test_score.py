@@ -38,7 +38,9 @@ def test_the_sparse_score_equals_the_documented_one(make_model, window):
         window
     ]
     residuals, clusters = y - size[:, None] * rate, np.eye(units.cluster.max() + 1)[units.cluster].T
-    dealt = w * np.sqrt(e * (1 - e)) * np.mean(1 / totals)
+    counted = size * balance.windows[[0]].toarray()[0]
+    calibration = counted @ (first - e) ** 2 / (counted @ (e * (1 - e)))
+    dealt = w * np.sqrt(calibration * e * (1 - e)) * np.mean(1 / totals)
     variance = np.max([((clusters @ (each[:, None] * residuals)) ** 2).sum(axis=0) for each in (signed, dealt)], axis=0)
     assert len(terms) > 5
     np.testing.assert_allclose(found.lean, (signed @ y - explained) / (2 * rate), atol=1e-4)
